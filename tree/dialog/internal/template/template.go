@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr"
@@ -41,7 +40,7 @@ type Expression struct {
 func Compile(source string) (*Expression, error) {
 	e := &Expression{Source: strings.TrimSpace(source)}
 	var err error
-	if e.program, err = expr.Compile(e.Source, expr.Env(Scopes{})); err != nil && strings.HasPrefix(err.Error(), "unknown name") {
+	if e.program, err = expr.Compile(e.Source, expr.Env(Scopes{}), decimalFunction, expr.Patch(decimalArithmetic{})); err != nil && strings.HasPrefix(err.Error(), "unknown name") {
 		return nil, fmt.Errorf("%w; a field is written with its scope, as in context.age, and a text in quotes", e.blame(err))
 	} else if err != nil {
 		return nil, e.blame(err)
@@ -202,7 +201,7 @@ func Plain(_ string, e *Expression, value any) (string, error) {
 	case string, fmt.Stringer:
 		return fmt.Sprint(value), nil
 	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64), nil
+		return formatForPeople(value), nil
 	case []string:
 		return strings.Join(value, ", "), nil
 	case []any:
