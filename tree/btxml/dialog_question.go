@@ -1,6 +1,8 @@
 package btxml
 
 import (
+	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,7 +42,7 @@ func (a Agent) questionModels() []Model {
 
 func (a Agent) onModel() Model {
 	intent, examples := verbatim("intent", "Its name, which the model reads.").Default(""), verbatim("examples", "Of the intent, with | between them.").Default("")
-	number := verbatim("number", "The field for a number, or several with | between them.").Default("")
+	number := verbatim("number", "The field for a number, perhaps with bounds, as in age=0..120. Several have | between them.").Default("")
 	oneOf := verbatim("one_of", "A field and its values, as in city=Paris, New York/NYC.").Default("")
 	pattern := verbatim("pattern", "A field and a regular expression, as in code=[A-Z]\\d+.").Default("")
 	again := switchPort("again", "Whether to ask again afterwards.")
@@ -50,7 +52,7 @@ func (a Agent) onModel() Model {
 			need(a, e, "Chooser", a.Chooser)
 		}
 		for _, name := range items(number.Value(e)) {
-			match.Entities = append(match.Entities, dialog.Number(name))
+			match.Entities = append(match.Entities, numberEntity(e, name))
 		}
 		for _, pair := range pairs(e, oneOf) {
 			match.Entities = append(match.Entities, dialog.OneOf(pair[0], strings.Split(strings.ReplaceAll(pair[1], "/", "|"), ",")...))
@@ -62,4 +64,29 @@ func (a Agent) onModel() Model {
 		}
 		return dialog.On(match, e.Children[0])
 	}, intent, examples, number, oneOf, pattern, again)
+}
+
+// numberEntity reads "age", "age=0..120" or "count=1..".
+func numberEntity(e *Element, text string) dialog.Entity {
+	name, bounds, bounded := strings.Cut(text, "=")
+	entity := dialog.Number(strings.TrimSpace(name))
+	if !bounded {
+		return entity
+	}
+	lower, upper, isRange := strings.Cut(bounds, "..")
+	least, lowerErr := parseBound(lower, math.Inf(-1))
+	most, upperErr := parseBound(upper, math.Inf(1))
+	if !isRange || lowerErr != nil || upperErr != nil || strings.HasPrefix(upper, ".") {
+		e.Errorf("number is %.40q; write its bounds as in age=0..120 or count=1..", text)
+		return entity
+	}
+	return entity.Between(least, most)
+}
+
+func parseBound(text string, open float64) (float64, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return open, nil
+	}
+	return strconv.ParseFloat(text, 64)
 }

@@ -24,6 +24,8 @@ type memory struct {
 	Contexts map[string]fields `json:"contexts,omitempty"` // by the path of a route, or of the conversation
 	Locals   map[string]fields `json:"locals,omitempty"`   // by a node's path
 	Spare    []mention         `json:"spare,omitempty"`    // entities that no route has taken
+	// LastAnswer is the kind of value that the last message gave, and to which question.
+	LastAnswer lastAnswer `json:"last_answer,omitzero"`
 }
 
 func (c *conversation) forget() {

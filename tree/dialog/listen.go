@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
@@ -87,7 +85,8 @@ func (a *asking) understand(message arrival) (err error) {
 			return err
 		}
 	}
-	classifier, bare, rails := a.classifier, a.isBareAnswer(text), railsAbove(a.place, inputRail)
+	reading := read(text, c.entities)
+	classifier, bare, rails := a.classifier, a.isBareAnswer(reading), railsAbove(a.place, inputRail)
 	a.job.Start(a.place, func(ctx context.Context) (action, error) {
 		if message.spoken {
 			if err := c.withFloor(ctx, func() error { notify(c.channel.OnHeard, text); return nil }); err != nil {
@@ -107,19 +106,9 @@ func (a *asking) understand(message arrival) (err error) {
 		if tooLong(err) {
 			return a.refuse(tooLongReply), nil
 		}
-		return func(*conversation, *tree.Place) (tree.Status, error) { return a.dispatch(text, found), nil }, err
+		return func(*conversation, *tree.Place) (tree.Status, error) { return a.dispatch(reading, found), nil }, err
 	})
 	return nil
-}
-
-// isBareAnswer reports whether a message is just the entities of a route, such as "22".
-func (a *asking) isBareAnswer(text string) bool {
-	_, p := a.choose(text, "")
-	rest := []byte(text)
-	for _, m := range p.used {
-		clear(rest[m.Start:m.End])
-	}
-	return p.used != nil && !strings.ContainsFunc(string(rest), unicode.IsLetter)
 }
 
 func (a *asking) refuse(refusal string) action {
@@ -133,26 +122,38 @@ func (a *asking) refuse(refusal string) action {
 	}
 }
 
-func (a *asking) dispatch(text string, found Classification) tree.Status {
+// dispatch hands a message to the route that takes it.
+func (a *asking) dispatch(r *reading, found Classification) tree.Status {
 	c := a.c
 	c.arrived, a.stage = arrival{}, toAsk
-	c.History.note(sapwood.Message{Role: sapwood.User, Content: text})
-	c.Message = fields{}
-	for _, e := range slices.Backward(c.entities) {
-		if all := e.mentions(text); len(all) > 0 {
-			c.Message[e.name], _ = storable(all[0].Value) // a finite number, or a text
-		}
-	}
-	c.Message["text"], c.Message["intent"], c.Message["probability"] = text, found.Intent, found.Probability
+	c.History.note(sapwood.Message{Role: sapwood.User, Content: r.text})
 
-	taker, p := a.choose(text, found.Intent)
-	if taker == nil || routeOf(taker.child(p.Route).Node()).kind == byHelper {
+	p := a.choose(r, found.Intent)
+	c.setMessage(r, found, p)
+	c.keepSpare(r, p)
+	if p.taker == nil || routeOf(p.taker.child(p.Route).Node()).kind == byHelper {
 		a.Misses++
-	} else if p.score > 0 {
-		taker.keepSpare(text, p)
 	}
-	if taker != nil {
-		taker.picked = &p
+	if p.taker != nil {
+		p.taker.picked = &p
 	}
 	return tree.Running
+}
+
+// setMessage fills the scope message.
+func (c *conversation) setMessage(r *reading, found Classification, taken pick) {
+	c.Message = fields{}
+	for _, e := range slices.Backward(c.entities) {
+		if m, ok := single(r.candidates(e, meant)); ok {
+			c.Message[e.name] = m.Value
+		}
+	}
+	c.LastAnswer = lastAnswer{}
+	for _, m := range taken.used {
+		c.Message[m.Entity] = m.Value
+		c.LastAnswer = lastAnswer{Question: taken.taker.place.Path(), Kind: m.Kind}
+	}
+	c.Message["text"] = r.text
+	c.Message["intent"] = found.Intent
+	c.Message["probability"] = found.Probability
 }

@@ -37,8 +37,8 @@ type QuestionOptions struct {
 //
 // The routes of the questions above compete too. One whose intent matches runs as a
 // detour, and if it succeeds this question is asked again; if it fails, so does its
-// own question. A new value for the route just above is a change of mind, and starts
-// that route again.
+// own question. A new value for a route above is a change of mind, and starts that
+// route again.
 func Question(name string, options *QuestionOptions, routes ...tree.Node) tree.Node {
 	o := *cmp.Or(options, &QuestionOptions{})
 	prompts, err := parseAll(o.Prompts)
@@ -61,8 +61,11 @@ func Question(name string, options *QuestionOptions, routes ...tree.Node) tree.N
 	if len(routes) == 0 {
 		err = errors.New("a question needs at least one route")
 	}
-	return marked(tree.Define("Question", name, func() tree.Behavior { return &asking{QuestionOptions: o, prompts: prompts} }, routes...), err)
+	return marked(tree.Define("Question", name, func() tree.Behavior { return &asking{QuestionOptions: o, prompts: prompts} }, routes...).With(promptsKey{}, o.Prompts), err)
 }
+
+// promptsKey is for the prompts of a question's node.
+type promptsKey struct{}
 
 // progress is what a running question stores.
 type progress struct {
@@ -93,7 +96,7 @@ func (a *asking) Tick(place *tree.Place) (status tree.Status, err error) {
 		status, err = a.listen()
 	}
 	if a.picked != nil {
-		a.enter(*a.picked)
+		a.take(*a.picked)
 		a.picked = nil
 	}
 	if len(a.Routes) > 0 {
@@ -129,11 +132,6 @@ func (a *asking) start(place *tree.Place) (err error) {
 	return nil
 }
 
-// dropOwnSpare forgets what was left over from the question's last answer.
-func (a *asking) dropOwnSpare() {
-	a.c.Spare = slices.DeleteFunc(a.c.Spare, func(m mention) bool { return m.HeardBy == a.place.Path() })
-}
-
 func (a *asking) Halt(place *tree.Place) {
 	if a.job.Cancel(); a.c.arrived.taker == a {
 		a.c.arrived.taker = nil
@@ -153,17 +151,17 @@ func (a *asking) child(path string) *tree.Place {
 	return nil
 }
 
+// take starts a route or, if it is running, changes its values.
+func (a *asking) take(p pick) {
+	if slices.Contains(a.Routes, p.Route) {
+		a.change(p)
+	} else {
+		a.enter(p)
+	}
+}
+
 // enter starts a route, on top of any that is running.
 func (a *asking) enter(p pick) {
-	if slices.Contains(a.Routes, p.Route) {
-		if confirm := a.first(byChange); confirm != "" && a.Proposed == nil {
-			a.Proposed = new(p)
-			p = pick{Route: confirm, Fields: maps.Clone(p.Fields)}
-			p.Fields["before"] = map[string]any(maps.Clone(a.c.Contexts[a.Proposed.Route]))
-		} else {
-			a.pop(false)
-		}
-	}
 	a.Routes = append(a.Routes, p.Route)
 	a.c.Contexts[p.Route] = fields{}
 	maps.Copy(a.c.Contexts[p.Route], p.Fields)
@@ -202,7 +200,7 @@ func (a *asking) follow() (tree.Status, error) {
 	switch {
 	case r.kind == byChange:
 		if status == tree.Success && a.Proposed != nil {
-			a.enter(*a.Proposed)
+			a.restart(*a.Proposed)
 		}
 		a.Proposed = nil
 	case status == tree.Failure, last == 0 && !r.Again && !a.Loop:

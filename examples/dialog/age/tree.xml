@@ -5,14 +5,14 @@
     <Conversation properties="voting_age=18">
       <Fallback>
         <Question name="age" prompts="What's your age? | How old are you?" retries="2">
-          <On number="age">
+          <On number="age=0..120">
             <Sequence>
               <Fallback>
                 <Sequence>
                   <Compare if="context.age >= tree.voting_age"/>
                   <Tell text="At {{ context.age }} you can vote.{% if context.age >= 100 %} Few voters are older.{% end %}"/>
                 </Sequence>
-                <Tell text="You are too young to vote. Come back in {{ tree.voting_age - context.age }} years."/>
+                <Tell text="You are too young to vote. Come back in {{ tree.voting_age - context.age }} year{% if tree.voting_age - context.age != 1 %}s{% end %}."/>
               </Fallback>
               <SubTree ID="Leave"/>
             </Sequence>

@@ -1,140 +1,147 @@
-// Package numerals finds numbers in English text, in digits or in words.
+// Package numerals finds numbers in English text, as people say and type them.
+//
+//	room three oh five      305
+//	twenty first            21, an ordinal
+//	1 1/2, 5k, 1.500,50     1.5, 5000, 1500.5
+//	at seven thirty, 7:30   doubtful: there is a number, but not one sure reading of it
 package numerals
 
 import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// A Numeral is a number, and the bytes that it takes.
+// A Numeral is a number, and the bytes of the text that it takes.
 type Numeral struct {
 	Value      float64
 	Start, End int
+	Ordinal    bool
+	// Doubtful says that the words have several readings, or are no single number, as
+	// a date is not. Value is then zero.
+	Doubtful bool
 }
 
-var (
-	word = regexp.MustCompile(`(?:\B[-−])?(?:\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d+(?:\.\d+|,\d\d?\b)?|\B\.\d+)|\pL[\pL\d]*(?:['’]\pL+)?`)
+// maxExact is the size past which a float64 loses digits.
+const maxExact = 1 << 53
 
-	grouped = regexp.MustCompile(`,\d{3}`)
-	units   = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
-	tens    = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
-	scales  = map[string]float64{"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+// labels are the nouns that come before a number to name something, as in "room 12".
+var labels = strings.Fields(`aisle apartment bay bed berth block booth building bus cabin car carriage channel chapter code desk dock
+	door exit extension flat flight floor gate house lane level line locker number office option order page pin platform rack room route
+	row seat shelf size slot stage station stop suite table terminal track unit ward zone`)
 
-	// Beside these, "one" counts nothing.
-	beforePronoun = strings.Fields("no any some every which that this the")
-	afterPronoun  = strings.Fields("moment sec")
-)
+// IsLabel reports whether a noun, in lower case, names things by a number, as "room" does.
+func IsLabel(word string) bool { return slices.Contains(labels, word) }
 
 // Find returns the numbers of a text, in order.
-func Find(text string) (found []Numeral) {
-	spans := word.FindAllStringIndex(text, -1)
-	// A phrase is words with only spaces or hyphens between them.
-	for len(spans) > 0 {
-		var words []string
-		for i, span := range spans {
-			if i > 0 && strings.Trim(text[spans[i-1][1]:span[0]], " -\u00a0") != "" {
-				break
+func Find(text string) []Numeral {
+	var found []Numeral
+	for _, phrase := range phrases(text) {
+		p := parser{text: text, words: phrase}
+		for p.next < len(phrase) {
+			numeral, ok := p.numeral()
+			if ok {
+				found = append(found, numeral)
 			}
-			words = append(words, strings.ToLower(text[span[0]:span[1]]))
 		}
-		for i := 0; i < len(words); {
-			value, count := read(words[i:])
-			pronoun := count == 1 && words[i] == "one" &&
-				(i > 0 && slices.Contains(beforePronoun, words[i-1]) || slices.Contains(afterPronoun, at(words, i+1)))
-			if count > 0 && !pronoun && !math.IsInf(value, 0) {
-				found = append(found, Numeral{value, spans[i][0], spans[i+count-1][1]})
-			}
-			i += max(count, 1)
-		}
-		spans = spans[len(words):]
 	}
 	return found
 }
 
-func at(words []string, i int) string {
-	if i < len(words) {
-		return words[i]
-	}
-	return ""
+// A word is a run of letters, or a figure such as 1,200.5.
+type word struct {
+	text       string // in lower case
+	gap        string // what stands between it and the word before
+	start, end int
 }
 
-// read returns the number that the words start with, and how many of them it takes.
-func read(words []string) (value float64, count int) {
-	if scale := scales[at(words, 2)]; scale > 0 && words[0] == "half" && words[1] == "a" {
-		return scale / 2, 3
-	} else if words[0] == "minus" || words[0] == "negative" {
-		if value, count = below(words[1:], 1e12); count == 0 {
-			return 0, 0
+var wordPattern = regexp.MustCompile(`\d+(?:[.,'’:/⁄\x{a0}\x{2009}\x{202f}]\d+)*(?:[eE][-+]?\d+)?|\p{No}|\pL[\pL\d]*(?:['’]\pL+)?`)
+
+// phrases splits a text at the punctuation that no number spans.
+func phrases(text string) [][]word {
+	var all [][]word
+	var previous word
+	for _, span := range wordPattern.FindAllStringIndex(text, -1) {
+		current := word{text: strings.ToLower(text[span[0]:span[1]]), gap: text[previous.end:span[0]], start: span[0], end: span[1]}
+		if len(all) == 0 || !joins(previous, current) {
+			all = append(all, nil)
 		}
-		return -value, count + 1
+		all[len(all)-1] = append(all[len(all)-1], current)
+		previous = current
 	}
-	value, count = below(words, 1e12)
-	if count > 0 && slices.Equal(words[count:min(count+3, len(words))], []string{"and", "a", "half"}) {
-		value, count = value+0.5, count+3
-		if scale := scales[at(words, count)]; scale > 0 {
-			value, count = value*scale, count+1
-		}
-	} else if count > 0 && at(words, count) == "point" {
-		digits := "."
-		for _, w := range words[count+1:] {
-			digit := slices.Index(units[:10], w)
-			if digit < 0 {
-				break
-			}
-			digits += strconv.Itoa(digit)
-		}
-		if exact, err := strconv.ParseFloat(strconv.FormatFloat(value, 'f', -1, 64)+digits, 64); err == nil && digits != "." {
-			value, count = exact, count+len(digits)
-		}
-	}
-	return value, count
+	return all
 }
 
-// below reads a number whose scales are all under a limit.
-func below(words []string, limit float64) (value float64, count int) {
-	value, count = small(words)
-	for last := 1.0; count > 0; {
-		scale := scales[at(words, count)]
-		if scale <= last || scale >= limit {
-			break
-		}
-		value, count, last = value*scale, count+1, scale
-		rest := count
-		if at(words, rest) == "and" {
-			rest++
-		}
-		if more, n := below(words[min(rest, len(words)):], scale); n > 0 && more < scale {
-			value, count = value+more, rest+n
-		}
+func joins(before, after word) bool {
+	switch strings.Trim(after.gap, " \t\u00a0") {
+	case "":
+		return true
+	case "-", "‑":
+		return len(after.gap) == len(strings.TrimSpace(after.gap))
+	case ",": // one thousand, two hundred
+		return scales[before.text] >= 1000 && !isFigure(after.text)
 	}
-	return value, count
+	return false
 }
 
-// small reads digits, or words under a hundred.
-func small(words []string) (float64, int) {
-	first := at(words, 0)
-	if unit := slices.Index(units, first); unit >= 0 {
-		return float64(unit), 1
-	} else if ten := slices.Index(tens, first); ten >= 0 {
-		if unit := slices.Index(units[:10], at(words, 1)); unit > 0 {
-			return float64(20 + 10*ten + unit), 2
+// A parser reads the numerals of one phrase.
+type parser struct {
+	text  string
+	words []word
+	next  int // the first word that has not been read
+
+	// Of the numeral that is being read:
+	first             int // its first word
+	ordinal, doubtful bool
+}
+
+// peek returns the word at an offset from the next, or "" outside the phrase.
+func (p *parser) peek(offset int) string { return p.wordAt(p.next + offset) }
+
+func (p *parser) wordAt(index int) string {
+	if index < 0 || index >= len(p.words) {
+		return ""
+	}
+	return p.words[index].text
+}
+
+// accept reads the next words if they are these.
+func (p *parser) accept(words ...string) bool {
+	for i, word := range words {
+		if p.peek(i) != word {
+			return false
 		}
-		return float64(20 + 10*ten), 1
-	} else if first == "a" && scales[at(words, 1)] > 0 {
-		return 1, 1
-	} else if first == "" || !strings.ContainsAny(first[:1], "0123456789-.") && !strings.HasPrefix(first, "−") {
-		return 0, 0
 	}
-	comma := "." // as in 3,5
-	if grouped.MatchString(first) {
-		comma = ""
+	p.next += len(words)
+	return true
+}
+
+// numeral reads one numeral, or else passes over one word.
+func (p *parser) numeral() (Numeral, bool) {
+	p.first = p.next
+	p.ordinal = false
+	p.doubtful = false
+
+	negative := p.accept("minus") || p.accept("negative")
+	value, ok := p.amount()
+	if !ok || p.isPronoun() {
+		p.next = p.first + 1
+		return Numeral{}, false
 	}
-	value, err := strconv.ParseFloat(strings.NewReplacer(",", comma, "−", "-").Replace(first), 64)
-	if err != nil {
-		return 0, 0
+	if p.accept("below", "zero") {
+		negative = true
 	}
-	return value, 1
+	p.checkNeighbours()
+
+	start, typedMinus := p.typedStart()
+	if negative || typedMinus {
+		value = 0 - value // -value would make a negative zero
+	}
+	numeral := Numeral{Value: value, Start: start, End: p.words[p.next-1].end, Ordinal: p.ordinal}
+	if p.doubtful || !(math.Abs(value) <= maxExact) {
+		numeral.Value = 0
+		numeral.Doubtful = true
+	}
+	return numeral, true
 }
