@@ -23,7 +23,12 @@ const (
 
 // decoded reads UTF-8, or what a byte-order mark says.
 func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	buffered := bufio.NewReader(r)
+	// BOMOverride waits for three bytes, and a first line may have only two.
+	if first, _ := buffered.Peek(1); len(first) == 1 && first[0] < utf8.RuneSelf {
+		return transform.NewReader(buffered, unicode.UTF8.NewDecoder())
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
 // readLines sends the lines of standard input. Once the channel is closed, the
