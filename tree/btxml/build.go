@@ -60,6 +60,10 @@ func (r *Registry) Check(d *Document) error {
 		}
 		b.tree(t)
 	}
+	// A file with no main tree is a library, whose trees another may put below its Conversation.
+	if main, err := d.main(""); err == nil {
+		b.checkDialogue(main)
+	}
 	return b.mistakes.join()
 }
 

@@ -172,3 +172,16 @@ func TestARobotsOwnSayHidesOursAndOurPaletteDoesNot(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAPortWithADotReachesItsNode(t *testing.T) {
+	const model = `<TreeNodesModel><Action ID="Load"><input_port name="request.name"/></Action></TreeNodesModel>`
+	leaf := `<Load request.name="arm"/>`
+	for _, text := range []string{wrap(leaf), wrap(leaf, model)} {
+		var registry Registry
+		registry.StandIn("*", func(*Element) tree.Node { return tree.AlwaysSuccess("") })
+		root := must(registry.Build(must(parse(text)), ""))
+		if got := root.Value("request.name"); got != "arm" {
+			t.Errorf("the node has %v", got)
+		}
+	}
+}

@@ -27,6 +27,7 @@ func TestAMistakeGivesFileLineAndCause(t *testing.T) {
 		{wrap("<Action/>"), "1: <Action> needs an ID, to say which node it is"},
 		{wrap("<Repeat name='a\nb'\n num_cyles='1'>" + leaf + "</Repeat>"), "3: Repeat has no port num_cyles; did you mean num_cycles?"},
 		{wrap("<Sleep msec='1' colour='red'/>"), "1: Sleep has no port colour; it has msec"},
+		{wrap("<Sleep msec='1' a.b='c'/>"), "1: Sleep has no port a.b; it has msec"},
 		{wrap("<Sleep/>"), "1: Sleep needs the port msec"},
 		{wrap("<Sleep msec='1,5'/>"), `1: port msec of Sleep: "1,5" is not a number`},
 		{wrap("<Sleep msec='-1'/>"), "1: msec is -1, which is no length of time"},

@@ -79,3 +79,25 @@ func TestAGivenPropertyTakesTheTypeOfTheFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckFindsWhatADialogueWouldRefuseWhenItRuns(t *testing.T) {
+	const tell = `<Tell text="Hi"/>`
+	number := func(bounds string) string {
+		return wrap(`<Conversation><Question><On number="n=` + bounds + `">` + tell + `</On></Question></Conversation>`)
+	}
+	for _, test := range [][2]string{
+		{wrap(`<Value field="volatile.dest" instruction="Where to?"/>`), "Value must be below a Conversation"},
+		{wrap(`<Sequence><Conversation>` + tell + `</Conversation><HTTPRequest url="http://localhost/"/></Sequence>`), "HTTPRequest must be below"},
+		{wrap(`<SubTree ID="S"/>`, named("S", tell)), "Tell must be below a Conversation"},
+		{wrap(`<Sequence><SubTree ID="S"/><SubTree ID="S"/></Sequence>`, named("S", `<Conversation>`+tell+`</Conversation>`)), "only one Conversation"},
+		{number("1-5"), "write its bounds as in"},
+		{number("1...5"), "write its bounds as in"},
+		{number("5..1"), "lower bound first"},
+		{number(" -0.5 .. "), "<nil>"},
+		{wrap(`<Conversation><SubTree ID="S"/></Conversation>`, named("S", tell)), "<nil>"},
+	} {
+		if err := check(test[0]); !strings.Contains(fmt.Sprint(err), test[1]) {
+			t.Errorf("%s\ngave %v, want %q", test[0], err, test[1])
+		}
+	}
+}

@@ -119,7 +119,7 @@ func entryName(a attribute) (name string, isEntry bool) {
 	return name, name != ""
 }
 
-var portName = regexp.MustCompile(`^\pL[^:.]*$`)
+var portName = regexp.MustCompile(`^\pL[^:]*$`)
 
 // isPortName is false for the attributes that belong to the format or to editors.
 func isPortName(name string) bool {
