@@ -37,6 +37,8 @@ func (b *background) Tick(place *Place) (Status, error) {
 
 func (b *background) Halt(*Place) { b.job.Cancel() }
 
+func (b *background) workReturned() bool { return b.job.returned() }
+
 // Call makes a background leaf of any function, such as another library's model.
 // It reads the input when it starts, and fails if that has no value. It writes the
 // output on the tick at which it succeeds, so never after an error or a halt.
@@ -72,6 +74,8 @@ func (c *call[In, Out]) Tick(place *Place) (Status, error) {
 
 func (c *call[In, Out]) Halt(*Place) { c.job.Cancel() }
 
+func (c *call[In, Out]) workReturned() bool { return c.job.returned() }
+
 // Poll returns a slow condition that can guard an action under a reactive parent.
 //
 // A [Background] there would be Running during every check, and so halt the action
@@ -84,7 +88,7 @@ func Poll(name string, maxAge time.Duration, check func(context.Context, *Blackb
 			return broken(fmt.Errorf("maxAge is %v, so no answer could be used; give a positive one", maxAge))
 		}
 		return &poll{maxAge: maxAge, check: check}
-	}).With("max_age", maxAge)
+	}).With("max_age", maxAge).Passive()
 }
 
 type poll struct {
@@ -109,6 +113,7 @@ func (p *poll) Tick(place *Place) (Status, error) {
 	if p.answer == Idle || place.Now().Sub(p.answered) > p.maxAge {
 		return Running, nil
 	}
+	place.AsOf(p.answered)
 	return p.answer, nil
 }
 

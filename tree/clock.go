@@ -18,12 +18,12 @@ type systemClock struct{}
 func (systemClock) Now() time.Time                            { return time.Now() }
 func (systemClock) After(wait time.Duration) <-chan time.Time { return time.After(wait) }
 
-// Pause stops the tree after the current tick, and its timers with it. Until
-// [Tree.Resume], a tick returns Running and does nothing. Nothing is halted:
-// background work goes on, and its result waits. Any goroutine may call it.
+// Pause stops the tree after the current tick, and its timers with it. The next
+// tick halts the running actions, as a hold does. Until [Tree.Resume], a tick
+// returns Running and ticks no node. Any goroutine may call it.
 func (t *Tree) Pause() { t.time.set(&t.time.paused, true) }
 
-// Resume ends a pause. Any goroutine may call it.
+// Resume ends a pause, and the halted actions start again. Any goroutine may call it.
 func (t *Tree) Resume() { t.time.set(&t.time.paused, false) }
 
 // Paused reports whether the tree is paused. Any goroutine may call it.

@@ -40,7 +40,7 @@ func TestTimersFollowTheInjectedClock(t *testing.T) {
 	}
 }
 
-func TestPauseStopsTicksAndTimers(t *testing.T) {
+func TestPauseHaltsActionsAndStopsTimers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var got trace
 		bt := tree.New(tree.Timeout("", 3*time.Second, got.leaf("a", "R")), nil)
@@ -57,7 +57,7 @@ func TestPauseStopsTicksAndTimers(t *testing.T) {
 		}()
 		began := time.Now()
 		status, err := bt.Run(t.Context(), time.Second)
-		if took := time.Since(began); status != tree.Failure || err != nil || took != 123*time.Second || got.String() != "a a a -a" {
+		if took := time.Since(began); status != tree.Failure || err != nil || took != 123*time.Second || got.String() != "a a -a a -a" {
 			t.Errorf("got %v, %v after %v: %v", status, err, took, &got)
 		}
 	})

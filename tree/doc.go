@@ -15,6 +15,13 @@
 // finishes or is itself halted. Halting cancels background work and does not
 // wait for it.
 //
+// # Holding
+//
+// A tree that an [Observer] holds, or that is paused, ticks no guard, and its time
+// stands still. So its running leaves are halted, but for those that are
+// [Node.Passive]. Controls keep their places. The halted leaves start afresh on the
+// first tick that reaches them without being held, after their guards.
+//
 // # Errors
 //
 // An error is not a Failure: no Fallback steps past it. It halts the tree, and

@@ -46,6 +46,7 @@ func (n Node) After(hook func(*Place, Status)) Node {
 // OnHalt returns a copy of the node that also calls hook when it is halted.
 func (n Node) OnHalt(hook func(*Place)) Node {
 	n.halted = append(slices.Clip(n.halted), hook)
+	n.passive = false
 	return n
 }
 

@@ -79,6 +79,9 @@ func (j *Job[T]) Start(place *Place, work func(context.Context) (T, error)) {
 // cancelled.
 func (j *Job[T]) Busy() bool { return j.task != nil && !j.task.released }
 
+// returned reports whether there is a result to collect, and no error.
+func (j *Job[T]) returned() bool { return j.Busy() && j.task.finished() && j.task.err == nil }
+
 // Collect returns the result, once, when the work is done. A panic in the work
 // is an error.
 func (j *Job[T]) Collect() (result T, done bool, err error) {

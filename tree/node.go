@@ -12,6 +12,7 @@ type Node struct {
 	newBehavior func() Behavior
 	children    []Node
 	scope       *Scope // of a subtree
+	passive     bool
 	values      []keyValue
 	hooks
 }
@@ -25,8 +26,8 @@ type Behavior interface {
 	// unless the place's status is Running.
 	Tick(place *Place) (Status, error)
 	// Halt is called once when a node that is running will not get to succeed
-	// or fail: it was abandoned, or its next tick ended in an error. Its
-	// children have been halted already.
+	// or fail: it was abandoned, its next tick ended in an error, or it is a leaf
+	// of a tree that is being held. Its children have been halted already.
 	Halt(place *Place)
 }
 

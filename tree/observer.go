@@ -9,12 +9,16 @@ type Observer struct {
 	AfterTick  func(Status, error)
 
 	// Enter is called before a place is ticked, ahead of its hooks. To hold the
-	// tree there, as a debugger does, return a channel: the tick then waits until
-	// that yields or the tick's context ends, and the tree's time stands still.
+	// tree there, as a debugger does, return a channel: the running actions are
+	// halted, and the tick waits until that yields or the tick's context ends. A
+	// place that is ticked to clean up after a halt is never held, and has no Enter.
 	Enter func(*Place) (hold <-chan struct{})
+	// Held is called when a hold or a pause has halted the running actions, with
+	// all those that now wait to start again.
+	Held func(halted []*Place)
 	// Leave is called after each tick of a place, also where the status is the
 	// same as before. After a halt or an error, the new status is Idle; a halt
-	// comes with no Enter.
+	// comes with no Enter. An action that waits to start again has no Leave.
 	Leave func(place *Place, from, to Status)
 }
 
@@ -23,6 +27,9 @@ type Observer struct {
 func (t *Tree) Observe(observer Observer) { t.observers = append(t.observers, observer) }
 
 func (p *Place) enter() error {
+	if p.tree.halting > 0 {
+		return nil
+	}
 	for _, observer := range p.tree.observers {
 		if observer.Enter == nil {
 			continue
@@ -34,17 +41,6 @@ func (p *Place) enter() error {
 		}
 	}
 	return nil
-}
-
-func (t *Tree) hold(until <-chan struct{}) error {
-	t.time.set(&t.time.held, true)
-	defer t.time.set(&t.time.held, false)
-	select {
-	case <-until:
-		return nil
-	case <-t.ctx.Done():
-		return t.ctx.Err()
-	}
 }
 
 func (p *Place) leave(to Status) {

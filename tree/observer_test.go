@@ -53,7 +53,7 @@ func TestHoldStopsTimeAndEndsWithTheContext(t *testing.T) {
 		mustTick(t, bt, tree.Running)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		if _, err := bt.Tick(ctx); !errors.Is(err, context.DeadlineExceeded) || got.String() != "a a -a" {
+		if _, err := bt.Tick(ctx); !errors.Is(err, context.DeadlineExceeded) || got.String() != "a -a" {
 			t.Errorf("got %v: %v", err, &got)
 		}
 	})

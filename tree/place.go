@@ -10,18 +10,19 @@ import (
 // A Place is one use of a node in a tree. Any goroutine may call ID, Name, Path,
 // Node, Parent, Children and Board, whose results never change.
 type Place struct {
-	status   Status
-	assumed  Status
-	hooked   bool // spares most ticks a read of node, which spans several cache lines
-	runs     uint64
-	behavior Behavior
-	children []*Place
-	board    *Blackboard
-	tree     *Tree
-	node     Node
-	parent   *Place
-	id       int
-	namesake int // 1 for the first sibling of its name, 2 for the second
+	status    Status
+	assumed   Status
+	suspended bool // halted by a hold, and still Running to its parent
+	hooked    bool // spares most ticks a read of node, which spans several cache lines
+	runs      uint64
+	behavior  Behavior
+	children  []*Place
+	board     *Blackboard
+	tree      *Tree
+	node      Node
+	parent    *Place
+	id        int
+	namesake  int // 1 for the first sibling of its name, 2 for the second
 }
 
 // grow adds the places of a node and of all below it.
@@ -74,7 +75,8 @@ func (p *Place) Node() Node { return p.node }
 // Parent returns the place above this one, or nil at the root.
 func (p *Place) Parent() *Place { return p.parent }
 
-// Status returns the result of the last tick that the place completed.
+// Status returns the result of the last tick that the place completed. An action
+// that a hold has halted stays Running until it starts again or is abandoned.
 func (p *Place) Status() Status { return p.status }
 
 // Runs returns how many times the place has started afresh, the current tick

@@ -31,6 +31,12 @@ func (p *Place) tick() (status Status, err error) {
 			return Idle, err
 		}
 	}
+	if p.suspended {
+		if p.tree.staleGuards {
+			return Running, nil
+		}
+		p.endSuspension()
+	}
 	if p.status != Running {
 		p.runs++
 	}
@@ -99,7 +105,8 @@ func (p *Place) conclude(status Status) error {
 // fail leaves the place Idle, and gives an error its path.
 func (p *Place) fail(err error) error {
 	wasRunning := p.status == Running
-	if p.Halt(); !wasRunning {
+	p.Halt()
+	if !wasRunning {
 		p.safely(func(p *Place) { p.leave(Idle) })
 	}
 	return p.blame(err)
@@ -109,11 +116,16 @@ func (p *Place) fail(err error) error {
 // its parent's [Behavior] to call.
 func (p *Place) Halt() {
 	p.haltChildren()
+	if p.suspended {
+		p.endSuspension()
+	}
 	if p.status != Running {
 		return
 	}
 	p.safely(func(p *Place) { p.leave(Idle) })
+	p.tree.halting++
 	p.safely(p.behavior.Halt)
+	p.tree.halting--
 	p.haltChildren() // it may have ticked one, to clean up
 	for _, hook := range p.node.halted {
 		p.safely(hook)

@@ -12,7 +12,7 @@ func Sleep[S Span](name string, duration S) Node {
 			return Running, nil
 		}
 		return Success, nil
-	}).With("msec", duration)
+	}).With("msec", duration).Passive()
 }
 
 // Delay is Running until a time has passed, and then runs its child.

@@ -28,7 +28,12 @@ type Tree struct {
 	now        time.Time       // when it began
 	woken      bool            // whether it asked for the next at once
 	haltErrors error           // not yet reported
+	halting    int             // how many calls of Behavior.Halt are under way
 	tasks      []*task         // background work that is unfinished or uncollected
+
+	lastHeld    time.Time // the now of the last tick before or in a hold
+	staleGuards bool      // whether the current tick rests on answers from before a hold
+	pauseBegun  bool      // whether the last tick found the tree paused
 }
 
 // New returns a tree that has not been ticked.
@@ -81,9 +86,10 @@ func (t *Tree) Tick(ctx context.Context) (Status, error) {
 	}
 	now, paused := t.time.read()
 	if paused {
-		return Running, nil
+		return t.tickPaused()
 	}
 	t.ctx, t.now = ctx, now
+	t.staleGuards, t.pauseBegun = false, false
 	for _, observer := range t.observers {
 		if observer.BeforeTick != nil {
 			observer.BeforeTick()

@@ -27,7 +27,7 @@ func addStandIns(registry *btxml.Registry, flags []string) (unused map[string]bo
 			if len(e.Children) > 0 {
 				return tree.Sequence("", e.Children...)
 			}
-			return tree.Define("", "", func() tree.Behavior { return &standIn{steps: steps} })
+			return tree.Define("", "", func() tree.Behavior { return &standIn{steps: steps} }).Passive()
 		})
 	}
 	return unused, nil

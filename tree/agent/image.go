@@ -21,7 +21,7 @@ func AskImage(model sapwood.Chooser, image tree.Key[sapwood.Image], question str
 	}
 	return tree.Define("AskImage", question, func() tree.Behavior {
 		return &condition[sapwood.Image]{Question: asked, model: model, absent: sapwood.Image.IsZero}
-	})
+	}).Passive()
 }
 
 // A Description is what a [DescribeImage] node reads, asks and writes. Image is required.

@@ -22,8 +22,10 @@ type work[T any] func(context.Context) (T, error)
 // errFailure is how work makes its leaf fail, which is no error of the tree.
 var errFailure = errors.New("failure")
 
+// defineSlow returns a leaf that asks a model, speaks or listens. None of those moves
+// anything, and a restart would lose or repeat words, so it goes on in a held tree.
 func defineSlow[T any](kind, name string, begin func(*tree.Blackboard) work[T], finish func(*tree.Blackboard, T)) tree.Node {
-	return tree.Define(kind, name, func() tree.Behavior { return &slowLeaf[T]{begin: begin, finish: finish} })
+	return tree.Define(kind, name, func() tree.Behavior { return &slowLeaf[T]{begin: begin, finish: finish} }).Passive()
 }
 
 func (s *slowLeaf[T]) Tick(place *tree.Place) (tree.Status, error) {
