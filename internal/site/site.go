@@ -30,7 +30,8 @@ const (
 
 // A Site is a running server.
 type Site struct {
-	URL string // of the front page, with the token
+	URL       string // of the front page, with the token
+	FixedPort bool   // whether the address named the port, so that the next run has it too
 
 	server                http.Server
 	connections, requests atomic.Int32
@@ -50,7 +51,7 @@ func Open(address, token string, handler http.Handler) (*Site, error) {
 	if _, err := strconv.Atoi(address); err == nil {
 		address = "127.0.0.1:" + address
 	}
-	name, _, err := net.SplitHostPort(address)
+	name, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give a port, or a host and a port such as 0.0.0.0:7707", err)
 	}
@@ -69,6 +70,7 @@ func Open(address, token string, handler http.Handler) (*Site, error) {
 		name = cmp.Or(guard.machine, "localhost")
 	}
 	s := &Site{URL: "http://" + net.JoinHostPort(name, strconv.Itoa(bound.Port)) + "/", stopped: make(chan struct{})}
+	s.FixedPort = port == strconv.Itoa(bound.Port)
 	if guard.token != "" {
 		s.URL += guard.token + "/"
 	}

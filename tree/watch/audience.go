@@ -8,12 +8,13 @@ import (
 // patience is long enough to reload the page.
 const patience = 5 * time.Second
 
-// An audience counts the open pages. A held tree ticks none of its safety checks,
-// so a closed tab or a lost connection must not leave it held, or leave a
-// breakpoint waiting for it.
+// An audience counts the open pages, so that a forgotten breakpoint does not stop a
+// tree that nobody is there to continue.
 type audience struct {
 	patience time.Duration
-	left     func() // called when there has been no page for that long
+	// changed is called with true when a page joins, and with false when there has
+	// been none for the patience.
+	changed func(present bool)
 
 	mutex sync.Mutex
 	pages int
@@ -21,20 +22,32 @@ type audience struct {
 }
 
 func (a *audience) join() (leave func()) {
-	a.add(1)
-	return func() { a.add(-1) }
-}
-
-func (a *audience) add(pages int) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.timer != nil {
 		a.timer.Stop()
 	}
-	if a.pages += pages; a.pages == 0 {
-		a.timer = time.AfterFunc(a.patience, a.left)
+	a.pages++
+	a.changed(true)
+	return a.leave
+}
+
+func (a *audience) leave() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.pages--
+	if a.pages == 0 {
+		a.timer = time.AfterFunc(a.patience, a.giveUp)
+	}
+}
+
+func (a *audience) giveUp() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.pages == 0 {
+		a.changed(false)
 	}
 }
 
 // dismiss stops the timer for good, by counting a page that never leaves.
-func (a *audience) dismiss() { a.add(1) }
+func (a *audience) dismiss() { a.join() }

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/sapwood/sapwood/tree"
@@ -12,7 +13,11 @@ type debugger struct {
 	breakpoints []atomic.Bool // by place
 	next        atomic.Int32  // where to stop besides
 	held        atomic.Pointer[hold]
+	unattended  atomic.Bool // the last page has left, so breakpoints stop nothing
 	retired     atomic.Bool
+
+	editing sync.Mutex  // orders an edit and a restore; the tick never takes it
+	edited  atomic.Bool // a breakpoint has been set or cleared in this run
 }
 
 const (
@@ -26,13 +31,16 @@ type hold struct {
 	release chan struct{}
 }
 
-// stopsAt passes a breakpoint on a node that is running already, or continuing
-// would never get further than the next tick.
 func (d *debugger) stopsAt(place *tree.Place) bool {
 	next := d.next.Load()
-	stops := next == nextNode || next == nextTick && place.ID() == 0 ||
-		d.breakpoints[place.ID()].Load() && place.Status() != tree.Running
-	return stops && !d.retired.Load()
+	stepping := next == nextNode || next == nextTick && place.ID() == 0
+	return (stepping || d.breaksAt(place)) && !d.retired.Load()
+}
+
+// breaksAt passes a node that is running already, or continuing would never get
+// further than the next tick.
+func (d *debugger) breaksAt(place *tree.Place) bool {
+	return d.breakpoints[place.ID()].Load() && place.Status() != tree.Running && !d.unattended.Load()
 }
 
 func (d *debugger) holdAt(place *tree.Place) <-chan struct{} {
@@ -57,16 +65,30 @@ func (d *debugger) runTo(next int32) {
 	d.release()
 }
 
-// clear removes every reason to stop.
-func (d *debugger) clear() {
-	for i := range d.breakpoints {
-		d.breakpoints[i].Store(false)
+func (d *debugger) edit(places []int, breaks bool) {
+	d.editing.Lock()
+	defer d.editing.Unlock()
+	for _, place := range places {
+		d.breakpoints[place].Store(breaks)
 	}
-	d.runTo(nowhere)
+	d.edited.Store(true)
 }
 
-// retire also disarms the commands that are still on their way.
+// restore sets the breakpoints that a page kept from an earlier run, unless someone
+// has made newer choices.
+func (d *debugger) restore(places []int) {
+	d.editing.Lock()
+	defer d.editing.Unlock()
+	if d.edited.Load() {
+		return
+	}
+	for _, place := range places {
+		d.breakpoints[place].Store(true)
+	}
+}
+
+// retire lets the tree go for good, whatever commands are still on their way.
 func (d *debugger) retire() {
 	d.retired.Store(true)
-	d.clear()
+	d.release()
 }

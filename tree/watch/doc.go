@@ -5,7 +5,8 @@
 // Make a [Watcher], wrap each model in it, build the tree from the wrapped models,
 // and attach the tree. Close the watcher after the tree has stopped.
 //
-// A tick never waits for a watcher, except where someone holds it from the page.
-// It takes no lock that a browser, a log or a trace can keep, and allocates
-// nothing. A watcher's memory does not grow with the length of the run.
+// A tick never waits for a watcher, except where someone holds it from the page,
+// which halts the running actions first: see [tree.Node.Passive]. A tick takes no lock
+// that a browser, a log or a trace can keep, and allocates nothing. A watcher's memory
+// does not grow with the length of the run.
 package watch

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"encoding/json"
 	"strings"
 	"sync"
 	"time"
@@ -9,38 +8,10 @@ import (
 	"github.com/sapwood/sapwood/tree"
 )
 
-// A shape is what never changes about a place. A page gets them once.
-type shape struct {
-	Parent     int         `json:"parent"` // -1 at the root
-	Kind       string      `json:"kind"`
-	Name       string      `json:"name"`
-	Path       string      `json:"path"`
-	Parameters [][2]string `json:"parameters,omitempty"`
-}
-
-func shapeOf(place *tree.Place) shape {
-	s := shape{Parent: -1, Kind: place.Node().Kind(), Name: place.Node().Name(), Path: place.Path()}
-	if place.Parent() != nil {
-		s.Parent = place.Parent().ID()
-	}
-	for name, value := range place.Node().Parameters() {
-		switch value := value.(type) {
-		case string:
-			s.Parameters = append(s.Parameters, [2]string{name, clip(value, maxValue)})
-		case interface{ Name() string }: // a key
-			if value.Name() != "" {
-				s.Parameters = append(s.Parameters, [2]string{name, "{" + value.Name() + "}"})
-			}
-		default:
-			s.Parameters = append(s.Parameters, [2]string{name, describe(value)})
-		}
-	}
-	return s
-}
-
 // A frame is the whole of what does change, so a page may miss any number.
 type frame struct {
-	Seconds float64 `json:"seconds"`
+	runState
+	Quiet   float64 `json:"quiet"` // seconds in which no tick has ended, though one could have
 	Ticks   uint64  `json:"ticks"`
 	Last    float64 `json:"last"`    // seconds in the last tick
 	Slowest float64 `json:"slowest"` // and in the slowest
@@ -49,9 +20,10 @@ type frame struct {
 	Statuses    string      `json:"statuses"`
 	Counts      [][3]uint64 `json:"counts"` // successes, failures and halts
 	Breakpoints []int       `json:"breakpoints"`
-	Held        int         `json:"held"` // the place, or -1
+	Edited      bool        `json:"edited"` // whether those were changed in this run
+	Held        int         `json:"held"`   // the place, or -1
 	Paused      bool        `json:"paused"`
-	Ended       bool        `json:"ended"`
+	Halted      []int       `json:"halted"` // the actions that start again after the hold or the pause
 	Fault       *fault      `json:"fault,omitempty"`
 	Trouble     string      `json:"trouble,omitempty"`
 
@@ -74,19 +46,18 @@ const maxEntries = 1000
 
 func (w *Watcher) frame(v *view) *frame {
 	f := &frame{
-		Ended: w.closed(), Seconds: seconds(time.Since(w.began)), Held: -1, Paused: v.tree.Paused(), Fault: v.fault.Load(),
+		runState: w.runState(), Edited: v.debugger.edited.Load(), Fault: v.fault.Load(),
 		Last: time.Duration(v.last.Load()).Seconds(), Slowest: time.Duration(v.slowest.Load()).Seconds(),
 	}
 	calls := w.journal.entries()
-	if f.Calls = each(calls, func(e entry) summary { return e.summary }); f.Ended {
+	f.Calls = each(calls, func(e entry) summary { return e.summary })
+	if f.Ended {
 		f.Whole = calls
 	}
 	if err := w.trouble(); err != nil {
 		f.Trouble = err.Error()
 	}
-	if hold := v.debugger.held.Load(); hold != nil {
-		f.Held = hold.place
-	}
+	f.addStandstill(v)
 	f.addStatuses(v)
 	f.addBoard("", v.tree.Board())
 	for _, place := range v.tree.Places() {
@@ -95,6 +66,21 @@ func (w *Watcher) frame(v *view) *frame {
 		}
 	}
 	return f
+}
+
+// addStandstill shows a hold or a pause only once the actions have been halted.
+func (f *frame) addStandstill(v *view) {
+	hold, paused := v.debugger.held.Load(), v.tree.Paused()
+	now := time.Since(v.began)
+	f.Held = -1
+	if halted := v.halted.Load(); halted != nil && (hold != nil || paused) {
+		f.Halted, f.Paused = *halted, paused
+		if hold != nil {
+			f.Held = hold.place
+		}
+		v.lastActive.Store(int64(now))
+	}
+	f.Quiet = seconds(now - time.Duration(v.lastActive.Load()))
 }
 
 func (f *frame) addStatuses(v *view) {
@@ -134,7 +120,11 @@ func (f *frame) addBoard(scope string, board *tree.Blackboard) {
 	}
 }
 
-const framePeriod = 80 * time.Millisecond
+const (
+	framePeriod = 80 * time.Millisecond
+	// slowestFrames is half of the silence after which a page says that frames have stopped.
+	slowestFrames = time.Second
+)
 
 // frames shares one frame among all pages, and makes them more rarely where they are
 // costly, so that no number of pages takes a core from the tree.
@@ -152,8 +142,9 @@ func (w *Watcher) nextFrame(v *view) (data []byte, stale time.Time, ended bool) 
 	defer f.mutex.Unlock()
 	if began := time.Now(); !f.ended && (w.closed() || !began.Before(f.stale)) {
 		frame := w.frame(v)
-		f.json, _ = json.Marshal(frame) // it holds only strings and finite numbers
-		f.stale, f.ended = time.Now().Add(min(max(framePeriod, 20*time.Since(began)), 2*time.Second)), frame.Ended
+		f.json = marshal(frame)
+		period := min(max(framePeriod, 20*time.Since(began)), slowestFrames)
+		f.stale, f.ended = time.Now().Add(period), frame.Ended
 	}
 	return f.json, f.stale, f.ended
 }

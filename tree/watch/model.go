@@ -11,17 +11,28 @@ import (
 )
 
 // Chooser returns a model that asks the given one, and lets the watcher see each
-// call. A call from a node's background work is shown at that node.
-func (w *Watcher) Chooser(model sapwood.Chooser) sapwood.Chooser { return chooser{w, model} }
+// call. A call from a node's background work is shown at that node. If the model is
+// a [Replay], the page says so.
+func (w *Watcher) Chooser(model sapwood.Chooser) sapwood.Chooser {
+	w.noteReplay(model)
+	return chooser{w, model}
+}
 
 // Scorer is [Watcher.Chooser] for scoring.
-func (w *Watcher) Scorer(model sapwood.Scorer) sapwood.Scorer { return scorer{w, model} }
+func (w *Watcher) Scorer(model sapwood.Scorer) sapwood.Scorer {
+	w.noteReplay(model)
+	return scorer{w, model}
+}
 
 // Generator is [Watcher.Chooser] for generating.
-func (w *Watcher) Generator(model sapwood.Generator) sapwood.Generator { return generator{w, model} }
+func (w *Watcher) Generator(model sapwood.Generator) sapwood.Generator {
+	w.noteReplay(model)
+	return generator{w, model}
+}
 
 // TextScorer is [Watcher.Chooser] for the likelihood of whole texts.
 func (w *Watcher) TextScorer(model sapwood.TextScorer) sapwood.TextScorer {
+	w.noteReplay(model)
 	return textScorer{w, model}
 }
 

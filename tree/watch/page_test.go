@@ -20,9 +20,14 @@ func TestPageInABrowser(t *testing.T) {
 	chromium := browser.Open(t)
 	for name, test := range map[string]func(*testing.T, *Watcher, func() page){
 		"statuses change, a breakpoint holds and step moves on": testDebugging,
-		"text stays text":             testTextStaysText,
-		"a hundred nodes are legible": testHundredNodes,
-		"a thousand nodes fold":       testThousandNodes,
+		"text stays text":                                          testTextStaysText,
+		"a hundred nodes are legible":                              testHundredNodes,
+		"a thousand nodes fold":                                    testThousandNodes,
+		"a hold names what it halted":                              testHaltedActions,
+		"a rerun replaces the last run, and keeps its breakpoints": testReruns,
+		"a replay is not live, nor is a tree that is not ticked":   testReplay,
+		"a program that is silent or gone is not live":             testSilence,
+		"seven tabs do not block a step":                           testManyTabs,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := New(&Options{Token: "the-page-is-below-this"})

@@ -21,6 +21,9 @@ type view struct {
 	ticks         atomic.Uint64 // finished
 	last, slowest atomic.Int64  // nanoseconds in a tick that was not held
 	fault         atomic.Pointer[fault]
+	started       atomic.Bool
+	lastActive    atomic.Int64          // when a tick last ended, or was seen to have a reason not to
+	halted        atomic.Pointer[[]int] // the places that a hold or a pause has halted; nil until it has
 
 	// The rest belongs to the goroutine that ticks.
 	tick      uint64 // counts from 1
@@ -50,14 +53,18 @@ func newView(watched *tree.Tree, began time.Time, reporter *reporter) *view {
 	places := len(watched.Places())
 	v := &view{tree: watched, began: began, reporter: reporter, nodes: make([]nodeView, places)}
 	v.debugger.breakpoints = make([]atomic.Bool, places)
+	v.started.Store(watched.Places()[0].Status() == tree.Running)
+	v.lastActive.Store(int64(time.Since(began)))
 	return v
 }
 
 func (v *view) observer() tree.Observer {
-	return tree.Observer{BeforeTick: v.beforeTick, AfterTick: v.afterTick, Enter: v.enter, Leave: v.leave}
+	return tree.Observer{BeforeTick: v.beforeTick, AfterTick: v.afterTick, Enter: v.enter, Held: v.held, Leave: v.leave}
 }
 
 func (v *view) beforeTick() {
+	v.started.Store(true)
+	v.halted.Store(nil)
 	v.tick++
 	v.tickBegan, v.wasHeld = time.Since(v.began), false
 }
@@ -67,8 +74,11 @@ func (v *view) enter(place *tree.Place) <-chan struct{} {
 		return nil
 	}
 	v.wasHeld = true
+	v.halted.Store(nil)
 	return v.debugger.holdAt(place)
 }
+
+func (v *view) held(halted []*tree.Place) { v.halted.Store(new(each(halted, (*tree.Place).ID))) }
 
 func (v *view) leave(place *tree.Place, from, to tree.Status) {
 	node := &v.nodes[place.ID()]
@@ -97,6 +107,7 @@ func (v *view) leave(place *tree.Place, from, to tree.Status) {
 func (v *view) afterTick(_ tree.Status, err error) {
 	now := time.Since(v.began)
 	v.ticks.Store(v.tick)
+	v.lastActive.Store(int64(now))
 	if v.wasHeld {
 		v.debugger.held.Store(nil) // its context may have ended the hold
 	} else {

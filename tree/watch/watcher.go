@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"log/slog"
@@ -42,22 +43,28 @@ type Watcher struct {
 	reporter *reporter
 	recorder recorder
 	audience audience
+	handover *handover
 	frames   frames
 
-	mutex   sync.Mutex // guards sites, and the closing of closing
+	run       run
+	replaying atomic.Bool
+	cause     firstError // given to CloseWithError
+
+	mutex   sync.Mutex // guards sites, and the opening of closing
 	sites   []*site.Site
-	closing chan struct{}
+	closing latch
 }
 
 // New returns a watcher, which must be closed.
 func New(options *Options) *Watcher {
-	w := &Watcher{began: time.Now(), closing: make(chan struct{})}
+	w := &Watcher{began: time.Now(), handover: newHandover(), closing: newLatch()}
+	w.run = newRun(w.began)
 	if options != nil {
 		w.options = *options
 	}
 	w.reporter = startReporter(w.began, w.options.Logger, w.options.Trace)
 	w.recorder.start(w.began, w.options.Record)
-	w.audience = audience{patience: patience, left: w.letGo}
+	w.audience = audience{patience: patience, changed: w.audienceChanged}
 	return w
 }
 
@@ -66,6 +73,14 @@ var errClosed = errors.New("the watcher is closed")
 // Attach starts to watch a tree. Call it once: before the first tick, or between
 // ticks on the goroutine that ticks.
 func (w *Watcher) Attach(watched *tree.Tree) error {
+	if err := w.attach(watched); err != nil {
+		return err
+	}
+	w.awaitBreakpoints()
+	return nil
+}
+
+func (w *Watcher) attach(watched *tree.Tree) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.closed() {
@@ -82,12 +97,32 @@ func (w *Watcher) Attach(watched *tree.Tree) error {
 	return nil
 }
 
+// awaitBreakpoints delays only a tree that has yet to start, since its caller may be
+// the goroutine that ticks.
+func (w *Watcher) awaitBreakpoints() {
+	if view := w.view.Load(); view != nil && !view.started.Load() && !w.options.Hold {
+		w.handover.awaitBreakpoints()
+	}
+}
+
 // Serve starts to serve the page, and returns its URL.
 //
 // The address is a port on loopback, such as "7707", or "" for any free one. To
 // let other machines in, give "host:port", or ":port" for every interface; the
 // URL then holds a token, and whoever has that can read prompts and hold the tree.
+//
+// At a port that you name, a page may still be open from the last run. Unless the
+// tree has started, the later of Serve and Attach gives that page until 0.6 s after
+// Serve to connect, and then a moment to set its breakpoints again.
 func (w *Watcher) Serve(address string) (url string, err error) {
+	if url, err = w.serve(address); err != nil {
+		return "", err
+	}
+	w.awaitBreakpoints()
+	return url, nil
+}
+
+func (w *Watcher) serve(address string) (url string, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.closed() {
@@ -98,46 +133,57 @@ func (w *Watcher) Serve(address string) (url string, err error) {
 		return "", err
 	}
 	w.sites = append(w.sites, site)
+	if site.FixedPort {
+		w.handover.begin()
+	}
 	return site.URL, nil
 }
 
 // Close lets a held tree go, sends open pages the final state, and finishes the log
 // and the trace. It returns any error in writing the trace or the recording. A tree
 // that still runs goes on unwatched.
-func (w *Watcher) Close() error {
+func (w *Watcher) Close() error { return w.CloseWithError(nil) }
+
+// CloseWithError is [Watcher.Close], and has the page show an error as the reason why
+// the run ended. It is for one that the tree did not give, such as a failed start.
+func (w *Watcher) CloseWithError(cause error) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if !w.closed() {
-		close(w.closing)
-		if view := w.view.Load(); view != nil {
-			view.debugger.retire()
-		}
-		for _, site := range w.sites {
-			site.Close()
-		}
-		w.audience.dismiss()
-		w.recorder.stop()
-		w.reporter.stop()
+	if w.closed() {
+		return w.trouble()
 	}
+	w.cause.set(cause)
+	w.closing.open()
+	if view := w.view.Load(); view != nil {
+		view.debugger.retire()
+	}
+	w.handover.awaitPage()
+	for _, site := range w.sites {
+		site.Close()
+	}
+	w.audience.dismiss()
+	w.recorder.stop()
+	w.reporter.stop()
 	return w.trouble()
 }
 
-func (w *Watcher) closed() bool {
-	select {
-	case <-w.closing:
-		return true
-	default:
-		return false
-	}
-}
+func (w *Watcher) closed() bool { return w.closing.isOpen() }
 
 func (w *Watcher) trouble() error {
 	return errors.Join(w.recorder.failure.get(), w.reporter.failure.get())
 }
 
-func (w *Watcher) letGo() {
-	if view := w.view.Load(); view != nil {
-		view.debugger.clear()
+// audienceChanged never lets a held tree go: a closed tab or a lost connection must
+// not start a motor.
+func (w *Watcher) audienceChanged(present bool) {
+	view := w.view.Load()
+	if view == nil {
+		return
+	}
+	view.debugger.unattended.Store(!present)
+	if !present && view.debugger.held.Load() != nil {
+		log := cmp.Or(w.options.Logger, slog.Default())
+		log.Warn("the tree stays held, and its page is closed; open the page to continue")
 	}
 }
 

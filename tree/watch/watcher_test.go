@@ -204,48 +204,6 @@ func TestMemoryStaysBoundedAndARareDecisionStays(t *testing.T) {
 	}
 }
 
-func awaitHold(t *testing.T, w *Watcher, place int) {
-	t.Helper()
-	eventually(t, fmt.Sprint("a hold at ", place), func() bool { return w.frame(w.view.Load()).Held == place })
-}
-
-func TestAHeldTreeIsLetGo(t *testing.T) {
-	for name, leave := range map[string]func(*Watcher, io.Closer) error{
-		"when the last page leaves": func(_ *Watcher, page io.Closer) error { return page.Close() },
-		"when the watcher closes":   func(w *Watcher, _ io.Closer) error { return w.Close() },
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := New(&Options{Hold: true})
-			w.audience.patience = time.Millisecond
-			wait := start(t, attach(t, w, wide(1, succeed)))
-			url := serve(t, w)
-			awaitHold(t, w, 0)
-			page := join(t, url)
-			post(t, url+"debug/break?place=5", http.StatusNoContent)
-			post(t, url+"debug/break?place=7", http.StatusNoContent)
-			post(t, url+"debug/continue", http.StatusNoContent)
-			awaitHold(t, w, 5)
-			must(t, leave(w, page))
-			if status := wait(); status != tree.Success {
-				t.Errorf("the tree ended in %v", status)
-			}
-		})
-	}
-}
-
-func TestABreakpointHoldsOnlyAStart(t *testing.T) {
-	w := New(nil)
-	robot, url := attach(t, w, errand(script{})), serve(t, w)
-	join(t, url)
-	post(t, fmt.Sprint(url, "debug/break?place=", drivePlace), http.StatusNoContent)
-	start(t, robot)
-	awaitHold(t, w, drivePlace)
-	post(t, url+"debug/continue", http.StatusNoContent)
-	eventually(t, "more ticks", func() bool { return w.view.Load().ticks.Load() > 3 })
-	post(t, url+"debug/pause", http.StatusNoContent)
-	eventually(t, "the pause", func() bool { return w.frame(w.view.Load()).Held >= 0 })
-}
-
 func TestMisuseIsRefused(t *testing.T) {
 	w := New(nil)
 	url := serve(t, w)
@@ -254,6 +212,7 @@ func TestMisuseIsRefused(t *testing.T) {
 	for _, place := range []string{"", "-1", "12", "one"} {
 		post(t, url+"debug/break?place="+place, http.StatusBadRequest)
 	}
+	post(t, url+"debug/step?run=another", http.StatusConflict)
 	post(t, url+"debug/jump", http.StatusNotFound)
 	if w.Attach(robot) == nil {
 		t.Error("a second tree was attached")

@@ -148,10 +148,9 @@ function paint(node) {
   card.dataset.status = status;
   card.ariaLabel = [node.label, node.name && node.kind, status, verdict, breakpoint && 'breakpoint', held && 'held'].filter(Boolean).join(', ');
   for (const [name, on] of Object.entries({fresh, breakpoint, held, blamed})) card.classList.toggle(name, on);
-  if (node.call) {
-    card.classList.add('model', 'asked');
-    setText(node.detail, verdict);
-  }
+  if (node.call) card.classList.add('model');
+  card.classList.toggle('asked', Boolean(node.call));
+  setText(node.detail, node.call ? verdict : detailOf(node));
   node.edge.classList.toggle('held', Boolean(aboveHold));
   byId(aboveHold || status === 'running' ? 'live-edges' : 'quiet-edges').append(node.edge);
 }

@@ -1,63 +1,85 @@
 // Follows the program's frames, and sends it the debugger's commands.
 
 import * as board from './board.js';
+import * as breakpoints from './breakpoints.js';
 import * as camera from './camera.js';
 import * as decisions from './decisions.js';
 import * as drawing from './drawing.js';
 import * as selection from './selection.js';
-import {byId, count, duration, setText} from './show.js';
+import * as status from './status.js';
+import {byId} from './show.js';
 
-let shapes, frame;
+let news = {}; // the last from stream.js
+let run, shapes, frame; // each is undefined until this run has sent it
+let drawn; // the shapes on the canvas, as text
 
-const events = new EventSource('events');
-events.addEventListener('waiting', () => showState('waiting', 'Waiting for the tree'));
-events.addEventListener('error', () => frame?.ended || showState('lost', 'Disconnected'));
+// Chrome on Android has no shared workers.
+const stream = globalThis.SharedWorker ? new SharedWorker('stream.js').port : new Worker('stream.js');
+stream.onmessage = ({data}) => {
+  stream.postMessage(data.version);
+  const old = news;
+  news = data;
+  const isNewRun = news.run !== old.run;
+  if (isNewRun) beginRun();
+  if (news.tree && !shapes) plant();
+  if (news.frame && (isNewRun || news.frame !== old.frame)) showFrame();
+  showStatus();
+};
+stream.postMessage(-1);
 
-events.addEventListener('tree', ({data}) => {
+const showStatus = () => status.update(run, frame, news);
+setInterval(showStatus, 250); // silence sends no message
+
+// beginRun takes all that the last run left off the page.
+function beginRun() {
+  run = JSON.parse(news.run);
+  shapes = frame = undefined;
+  document.body.classList.add('treeless');
   decisions.reset();
   for (const node of drawing.nodes) node.call = null;
-  if (data === shapes) return; // the same tree again keeps its view
-  shapes = data;
+  paint({statuses: 'i'.repeat(drawing.nodes.length), counts: drawing.nodes.map(() => [0, 0, 0]), held: -1});
+}
+
+function plant() {
+  shapes = JSON.parse(news.tree);
+  send('restore', breakpoints.recall(shapes));
+  document.body.classList.remove('treeless');
+  if (news.tree === drawn) return; // the same tree again keeps its view
+  drawn = news.tree;
   selection.select(null);
-  drawing.plant(JSON.parse(data));
+  drawing.plant(shapes);
   document.title = `${drawing.nodes[0].label} · Sapwood`;
-});
+}
 
-events.addEventListener('frame', ({data}) => {
+function showFrame() {
   const previous = frame;
-  frame = JSON.parse(data);
-  const held = drawing.nodes[frame.held];
+  frame = JSON.parse(news.frame);
+  if (!frame.statuses) return; // the run has no tree yet
+  paint(frame);
+  const areNew = !previous?.edited || String(frame.breakpoints) !== String(previous.breakpoints);
+  if (frame.edited && areNew) breakpoints.keep(shapes, frame.breakpoints ?? []);
+  if (frame.held >= 0 && frame.held !== previous?.held) drawing.reveal(drawing.nodes[frame.held]);
+}
+
+function paint(frame) {
   for (const part of [drawing, decisions, board, selection]) part.update(frame);
-  if (held && frame.held !== previous?.held) drawing.reveal(held);
-
-  if (frame.ended) showState('ended', `Ended: ${drawing.nodes[0].status}`);
-  else if (held) showState('held', `Held before ${held.label}`);
-  else if (frame.paused) showState('waiting', 'Paused by the program');
-  else showState('live', 'Live');
-  setText(byId('ticks'), `tick ${count(frame.ticks + (held ? 1 : 0))} · last ${duration(frame.last)} · slowest ${duration(frame.slowest)}`);
-  const fault = [frame.fault && `Error at tick ${count(frame.fault.tick)}: ${frame.fault.message}`, frame.trouble].filter(Boolean).join('\n');
-  setText(byId('fault'), fault);
-  byId('fault').hidden = !fault;
-});
-
-function showState(state, text) {
-  setText(byId('state'), text);
-  if (document.body.dataset.state === state) return;
-  document.body.dataset.state = state;
-  byId('pause').hidden = state === 'held';
-  byId('continue').hidden = state !== 'held';
-  byId('pause').disabled = state !== 'live';
-  byId('step').disabled = byId('tick').disabled = state !== 'live' && state !== 'held';
 }
 
 // Commands go one at a time, to arrive in order. If one fails, the stream has failed too, and says so.
 let sending = Promise.resolve();
-const send = command => sending = sending.then(() => fetch(`debug/${command}`, {method: 'POST'})).catch(() => {});
+function send(command, places = []) {
+  const query = new URLSearchParams([['run', run.id], ...places.map(place => ['place', place])]);
+  const post = () => fetch(`debug/${command}?${query}`, {method: 'POST', signal: AbortSignal.timeout(5000)});
+  sending = sending.then(post).catch(() => {});
+}
 
-const toggleBreakpoint = node => node && send(`${node.breakpoint ? 'unbreak' : 'break'}?place=${node.id}`);
+// A suspended program would obey a command much later, when nobody expects it.
+const order = (command, places) => status.listening && send(command, places);
+
+const toggleBreakpoint = node => node && order(node.breakpoint ? 'unbreak' : 'break', [node.id]);
 const toggleFold = node => node && drawing.fold(node, !node.folded);
 
-for (const command of ['pause', 'continue', 'step', 'tick']) byId(command).onclick = () => send(command);
+for (const command of ['pause', 'continue', 'step', 'tick']) byId(command).onclick = () => order(command);
 byId('zoom-in').onclick = () => camera.zoom(1.25);
 byId('zoom-out').onclick = () => camera.zoom(0.8);
 byId('fit').onclick = drawing.fit;
@@ -71,7 +93,7 @@ byId('canvas').onclick = ({target}) => {
 };
 
 const keys = {
-  p: () => send('pause'), c: () => send('continue'), s: () => send('step'), t: () => send('tick'),
+  p: () => order('pause'), c: () => order('continue'), s: () => order('step'), t: () => order('tick'),
   b: () => toggleBreakpoint(selection.selected),
   r: () => selection.seek(node => node.status === 'running' && !node.children.some(child => child.status === 'running')),
   f: drawing.fit, '+': () => camera.zoom(1.25), '=': () => camera.zoom(1.25), '-': () => camera.zoom(0.8),
