@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"syscall"
@@ -28,8 +27,8 @@ type watchFlags struct {
 	address, trace, record, replay string
 
 	watcher  *watch.Watcher // nil unless a flag asks for one
-	replayed *watch.Replay
-	files    []*os.File
+	replayed *treeModel     // nil unless this is a replay
+	start    start
 }
 
 // addWatchFlags also wraps the command's RunE, so set that first.
@@ -44,52 +43,69 @@ func addWatchFlags(command *cobra.Command) *watchFlags {
 	flags.StringVar(&f.record, "record", "", "write each model call, with its prompt and answer, to this `file`")
 	flags.StringVar(&f.replay, "replay", "", "take the answers from this recorded `file`, and open no language model")
 	run := command.RunE
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		defer closing(&err, f)
-		if err := f.open(); err != nil {
-			return err
+	command.RunE = func(command *cobra.Command, args []string) error {
+		err := f.open()
+		if err == nil {
+			err = run(command, args)
 		}
-		return run(command, args)
+		return errors.Join(err, f.close(err))
 	}
 	return f
 }
 
-// open comes before anything slow, so that a mistake shows at once.
-func (f *watchFlags) open() (err error) {
-	if f.replay != "" {
-		file, err := os.Open(f.replay)
-		if err != nil {
-			return fmt.Errorf("--replay: %w", err)
-		}
-		f.files = append(f.files, file)
-		if f.replayed, err = watch.NewReplay(file); err != nil {
-			return fmt.Errorf("--replay %s: %w", f.replay, err)
-		}
-	}
+// open comes before anything slow, so that a mistake shows at once. The page comes
+// first of all, so that it shows the mistake too.
+func (f *watchFlags) open() error {
 	f.page = f.page || f.hold || f.address != ""
-	if !f.page && !f.log && f.trace == "" && f.record == "" {
-		return nil
+	if f.page || f.log || f.trace != "" || f.record != "" {
+		f.watcher = watch.New(f.options())
 	}
+	if f.page {
+		if err := f.serve(); err != nil {
+			return fmt.Errorf("--watch: %w", err)
+		}
+	}
+	var taken []os.FileInfo
+	if f.replay != "" {
+		info, err := f.openReplay()
+		if err != nil {
+			return err
+		}
+		taken = append(taken, info)
+	}
+	for _, file := range f.start.files() {
+		info, err := file.open(taken)
+		if err != nil {
+			return err
+		}
+		taken = append(taken, info)
+	}
+	return nil
+}
+
+func (f *watchFlags) options() *watch.Options {
 	options := &watch.Options{Hold: f.hold, Token: os.Getenv("SAPWOOD_WATCH_TOKEN")}
 	if f.log {
 		options.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil))
 	}
-	if options.Record, err = f.create("record", f.record, `{"format":"sapwood-recording"`); err != nil {
-		return err
+	if f.record != "" {
+		f.start.recording = &runFile{flag: "record", name: f.record, signature: `{"format":"sapwood-recording"`}
+		options.Record = f.start.recording
 	}
-	if options.Trace, err = f.create("trace", f.trace, "[\n"+`{"name":"process_name"`); err != nil {
-		return err
+	if f.trace != "" {
+		f.start.trace = &runFile{flag: "trace", name: f.trace, signature: "[\n" + `{"name":"process_name"`}
+		options.Trace = f.start.trace
 	}
-	f.watcher = watch.New(options)
-	if !f.page {
-		return nil
-	}
+	return options
+}
+
+func (f *watchFlags) serve() error {
 	url, err := f.watcher.Serve(cmp.Or(f.address, usualPort))
 	if errors.Is(err, syscall.EADDRINUSE) && f.address == "" {
 		url, err = f.watcher.Serve("")
 	}
 	if err != nil {
-		return fmt.Errorf("--watch: %w", err)
+		return err
 	}
 	notice("watch at %s", url)
 	if f.hold {
@@ -98,47 +114,27 @@ func (f *watchFlags) open() (err error) {
 	return nil
 }
 
-// create overwrites only what the same flag wrote before, which it knows by its start.
-func (f *watchFlags) create(flag, name, start string) (io.Writer, error) {
-	if name == "" {
-		return nil, nil
-	}
-	if old, err := os.Stat(name); err == nil && old.Mode().IsRegular() {
-		for _, file := range f.files {
-			if open, err := file.Stat(); err == nil && os.SameFile(old, open) {
-				return nil, fmt.Errorf("--%s: another flag uses %s; give each a file of its own", flag, name)
-			}
-		}
-		if old.Size() > 0 && !startsWith(name, start) {
-			return nil, fmt.Errorf("--%s would overwrite %s, which it did not write; give another name, or remove that file", flag, name)
-		}
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // it holds what people said
+func (f *watchFlags) openReplay() (os.FileInfo, error) {
+	file, err := os.Open(f.replay)
 	if err != nil {
-		return nil, fmt.Errorf("--%s: %w", flag, err)
-	}
-	f.files = append(f.files, file)
-	return file, nil
-}
-
-func startsWith(name, start string) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
+		return nil, fmt.Errorf("--replay: %w", err)
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, int64(len(start))))
-	return string(head) == start
+	replay, err := watch.NewReplay(file)
+	if err != nil {
+		return nil, fmt.Errorf("--replay %s: %w", f.replay, err)
+	}
+	f.replayed = f.watched(&treeModel{replay, replay, replay, replay, nil})
+	return file.Stat()
 }
 
-func (f *watchFlags) Close() (err error) {
-	if f.watcher != nil {
-		err = f.watcher.Close()
+// close is given the command's own error, if it has one.
+func (f *watchFlags) close(cause error) error {
+	if f.watcher == nil {
+		return nil
 	}
-	for _, file := range f.files {
-		closing(&err, file)
-	}
-	return err
+	err := f.watcher.CloseWithError(cause)
+	return errors.Join(err, f.start.close(cause))
 }
 
 // run runs a tree, under whatever watch the flags ask for.
@@ -147,6 +143,7 @@ func (f *watchFlags) run(ctx context.Context, running *tree.Tree, period time.Du
 		if err := f.watcher.Attach(running); err != nil {
 			return tree.Idle, err
 		}
+		f.start.follow(running)
 	}
 	return running.Run(ctx, period)
 }
@@ -162,17 +159,21 @@ type treeModel struct {
 
 // openModel calls open unless this is a replay.
 func (f *watchFlags) openModel(open func() (languageModel, error)) (*treeModel, error) {
-	m := &treeModel{f.replayed, f.replayed, f.replayed, f.replayed, nil}
-	if f.replayed == nil {
-		model, err := open()
-		if err != nil {
-			return nil, err
-		}
-		local, _ := model.(*engine.Model)
-		m = &treeModel{model, model, model, model, local}
+	if f.replayed != nil {
+		return f.start.followModel(f.replayed), nil
 	}
-	if w := f.watcher; w != nil {
-		m = &treeModel{w.Chooser(m.Chooser), w.Scorer(m.Scorer), w.Generator(m.Generator), w.TextScorer(m.TextScorer), m.engine}
+	model, err := open()
+	if err != nil {
+		return nil, err
 	}
-	return m, nil
+	local, _ := model.(*engine.Model)
+	return f.start.followModel(f.watched(&treeModel{model, model, model, model, local})), nil
+}
+
+func (f *watchFlags) watched(m *treeModel) *treeModel {
+	w := f.watcher
+	if w == nil {
+		return m
+	}
+	return &treeModel{w.Chooser(m.Chooser), w.Scorer(m.Scorer), w.Generator(m.Generator), w.TextScorer(m.TextScorer), m.engine}
 }

@@ -33,6 +33,28 @@ func TestARecordedChatReplaysWithoutItsModel(t *testing.T) {
 	}
 }
 
+// The first release made these recordings on SmolLM2-135M-Instruct, and printed the texts beside them.
+func TestRecordingsOfTheFirstReleaseReplay(t *testing.T) {
+	const lines = "What is the capital of France?\nAnd of Italy?\nI have to get going\n"
+	folder, err := filepath.Abs("testdata/recording-1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, args := range map[string][]string{
+		"chat": {"chat", "--mute"},
+		"tree": {"tree", "run", filepath.Join(folder, "tree.xml"), "--board"},
+	} {
+		want, err := os.ReadFile(filepath.Join(folder, name+".txt"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		args = append(args, "--model", "./absent", "--replay", filepath.Join(folder, name+".jsonl"))
+		if got, _ := execute(t, 0, lines, args...); got != string(want) {
+			t.Errorf("%s:\ngot  %s\nwant %s", name, got, want)
+		}
+	}
+}
+
 func sleepyTree(t *testing.T) string {
 	name := filepath.Join(t.TempDir(), "tree.xml")
 	if err := os.WriteFile(name, []byte(`<root BTCPP_format="4"><BehaviorTree ID="Main"><Sleep name="nap" msec="30"/></BehaviorTree></root>`), 0o600); err != nil {
