@@ -16,17 +16,14 @@ export function update(run, frame, link) {
   setText(byId('state'), text);
   setText(byId('run'), run ? describeRun(run, frame, link) : '');
   setText(byId('ticks'), hasTree ? describeTicks(frame) : '');
-  showUnlessEmpty(byId('notice'), notice);
-  showUnlessEmpty(byId('fault'), frame ? describeFaults(frame) : '');
+  setText(byId('notice'), notice);
+  const faults = frame ? describeFaults(frame) : '';
+  setText(byId('fault'), faults);
+  byId('fault').hidden = !faults;
 
   byId('pause').hidden = state === 'held';
   byId('continue').hidden = state !== 'held';
   for (const id of ['pause', 'step', 'tick']) byId(id).disabled = !listening || state === 'paused';
-}
-
-function showUnlessEmpty(target, text) {
-  setText(target, text);
-  target.hidden = !text;
 }
 
 // judge goes from what rules out the most to what rules out the least, so "Live" is what is left.
@@ -77,10 +74,10 @@ function describeHalts(frame, until) {
   const halted = (frame.halted ?? []).map(place => nodes[place]);
   const goingOn = nodes.filter(node => node.status === 'running' && !node.children.length);
   return [
-    halted.length && `Halted, to start again when ${until}: ${namesOf(halted)}`,
-    goingOn.length && `Not halted, since nothing moves: ${namesOf(goingOn)}`,
-    'No guard is ticked, and the timers stand still.',
-  ].filter(Boolean).join('\n');
+    halted.length && `Halted, to start again when ${until}: ${namesOf(halted)}.`,
+    goingOn.length && `Not halted, since nothing moves: ${namesOf(goingOn)}.`,
+    'Guards and timers stand still.',
+  ].filter(Boolean).join(' ');
 }
 
 function namesOf(named) {
