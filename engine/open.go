@@ -60,7 +60,7 @@ func open(ctx context.Context, name string, o *Options) (*Model, error) {
 		return nil, err
 	}
 	quantiser := &quantise.Quantiser{Checkpoint: source, Format: format, CPU: place.CPU, Progress: o.Progress}
-	layout, err := packed.Layout(quantiser)
+	layout, err := packed.Layout(ctx, quantiser)
 	if err != nil {
 		return nil, err
 	}

@@ -77,6 +77,28 @@ func TestPackedWeightsAreReusedUntilDamagedOrOutdated(t *testing.T) {
 	}
 }
 
+func TestDamagedDownloadIsNotConverted(t *testing.T) {
+	files := freshCache(t)
+	sources := map[string]string{"m.gguf": tinymodel.GGUF(t, "qwen2")}
+	for _, name := range []string{"config.json", "tokenizer.json", "model.safetensors"} {
+		sources[name] = filepath.Join(tinymodel.Dir(t, "qwen2"), name)
+	}
+	snapshot := tinymodel.InHubCache(t, "a/b", sources)
+	for name, file := range map[string]string{"a/b": "model.safetensors", "a/b:m.gguf": "m.gguf"} {
+		tinymodel.Damage(t, filepath.Join(snapshot, file))
+		_, err := Open(t.Context(), name, nil)
+		wantError(t, err, file, "is damaged", "pull --update a/b@")
+		wantError(t, Pack(t.Context(), name, filepath.Join(t.TempDir(), "m.sapwood"), nil), "is damaged")
+	}
+	if files() != nil {
+		t.Errorf("it left %v", files())
+	}
+
+	edit(t, filepath.Join(snapshot, "model.safetensors"), func(b []byte) []byte { return bytes.Replace(b, []byte("up_proj"), []byte("uq_proj"), 1) })
+	_, err := Open(t.Context(), "a/b", nil)
+	wantError(t, err, "is damaged")
+}
+
 func TestAFullDiskOrACancelLeavesNoFile(t *testing.T) {
 	if os.Getenv("SAPWOOD_TEST_ALONE") == "" { // the limit would also stop the log that go test keeps
 		t.Setenv("SAPWOOD_TEST_ALONE", "1")

@@ -58,7 +58,7 @@ func pack(ctx context.Context, dst io.Writer, name string, o *PackOptions) error
 		return errors.New("a shape has no weights to keep; name a model")
 	}
 	quantiser := &quantise.Quantiser{Checkpoint: source, Format: format, CPU: device, Progress: o.Progress}
-	layout, err := packed.Layout(quantiser)
+	layout, err := packed.Layout(ctx, quantiser)
 	if err != nil {
 		return err
 	}

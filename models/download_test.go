@@ -139,6 +139,25 @@ func TestRetriesAreBounded(t *testing.T) {
 	}
 }
 
+func TestRateLimitIsWaitedOutOrNamed(t *testing.T) {
+	h := newHub(t, "llama")
+	limit := func(quota string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("RateLimit", quota)
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	}
+	h.onWeights(limit(`"resolvers";r=0;t=249`))
+	h.fail(nil, "429", "try again in 4m10s")
+
+	h.onWeights(limit(`"resolvers";r=7;t=249`), limit(`"resolvers"; r=0; t=0`))
+	began := time.Now()
+	h.pull(nil)
+	if took := time.Since(began); took < time.Second {
+		t.Errorf("it asked again within %v", took)
+	}
+}
+
 func TestFullDiskIsExplained(t *testing.T) {
 	h := newHub(t, "llama")
 	check(os.MkdirAll(filepath.Dir(h.partial()), 0o777))

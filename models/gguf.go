@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/checksum"
 	"github.com/sapwood/sapwood/models/internal/gguf"
 	"github.com/sapwood/sapwood/models/internal/hub"
 )
@@ -26,7 +27,7 @@ func loadGGUF(path string) (_ *checkpoint.Checkpoint, err error) {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
 	}()
-	model := &checkpoint.Checkpoint{}
+	model := &checkpoint.Checkpoint{Verify: verifier(file.Files)}
 	if model.Config, model.Tensors, err = file.Model(); err != nil {
 		return nil, err
 	}
@@ -37,7 +38,19 @@ func loadGGUF(path string) (_ *checkpoint.Checkpoint, err error) {
 	if err := setTokenizer(model, description); err != nil {
 		return nil, err
 	}
-	return model, identify(model, path, file.Files)
+	if err := identify(model, path, file.Files); err != nil {
+		return nil, err
+	}
+	// The header holds the tokenizer, which is read at every start. Damage to it
+	// must lead to a conversion, since only then is the file verified.
+	if checksum.Digest(path) != "" {
+		header, err := file.HeaderSum()
+		if err != nil {
+			return nil, err
+		}
+		model.Identity += fmt.Sprintf(" %x", header)
+	}
+	return model, nil
 }
 
 // onlyGGUF returns the GGUF model in a folder, or "" if there is none.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/checksum"
 	"github.com/sapwood/sapwood/models/internal/hub"
 )
 
@@ -32,8 +33,9 @@ func identify(model *checkpoint.Checkpoint, path string, weights []*os.File) err
 }
 
 // fingerprint writes what tells a file from any other: its place on the hub or else
-// its real path and time, its size, and a few samples of it. The samples catch a
-// replaced file where times are fixed, as in reproducible container images.
+// its real path and time, its size, the hash that it is stored under, and a few
+// samples of it. The samples catch a replaced file where times are fixed, as in
+// reproducible container images.
 func fingerprint(to io.Writer, file *os.File) error {
 	const samples, sampleSize = 8, 256
 	path, err := filepath.Abs(file.Name())
@@ -51,7 +53,7 @@ func fingerprint(to io.Writer, file *os.File) error {
 		}
 		edition = fmt.Sprint(info.ModTime().UnixNano())
 	}
-	fmt.Fprintf(to, "%q %d %s\n", place, info.Size(), edition)
+	fmt.Fprintf(to, "%q %d %s%s\n", place, info.Size(), edition, checksum.Digest(path))
 	for i := range int64(samples) {
 		if _, err := io.Copy(to, io.NewSectionReader(file, info.Size()/samples*i, sampleSize)); err != nil {
 			return err

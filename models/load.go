@@ -1,14 +1,16 @@
 package models
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/checksum"
 	"github.com/sapwood/sapwood/models/internal/config"
 	"github.com/sapwood/sapwood/models/internal/hub"
 	"github.com/sapwood/sapwood/models/internal/modelfile"
@@ -21,11 +23,21 @@ import (
 // tokenizer and the headers of its weights. It is the entry point of package
 // engine, and its result is not for use outside this module.
 func Load(path string) (*checkpoint.Checkpoint, error) {
-	model, err := load(path)
-	if place, _ := hub.Place(path); err != nil && place != "" { // a plain pull would download nothing
-		err = fmt.Errorf(`%w ("sapwood pull --update" replaces damaged files in the cache)`, err)
+	if !modelfile.Exists(path) {
+		if err := verifyIn(context.Background(), path, smallFiles...); err != nil {
+			return nil, err
+		}
 	}
-	return model, err
+	model, err := load(path)
+	return model, withRepair(err, path)
+}
+
+// withRepair adds to an error in a cached model that damage may be its cause.
+func withRepair(err error, path string) error {
+	if place, _ := hub.Place(path); err != nil && place != "" {
+		return fmt.Errorf("%w (if the download is damaged, %s)", err, checksum.Repair(path))
+	}
+	return err
 }
 
 func load(path string) (*checkpoint.Checkpoint, error) {
@@ -95,6 +107,12 @@ func assemble(dir string, settings checkpoint.Config, weights *safetensors.Weigh
 		return nil, err
 	}
 	model := &checkpoint.Checkpoint{Config: settings, Tensors: weights}
+	model.Verify = func(ctx context.Context, progress func(sapwood.Progress)) error {
+		if err := verifier(weights.Files)(ctx, progress); err != nil {
+			return err
+		}
+		return checkTied(ctx, &settings, weights)
+	}
 	if err := setTokenizer(model, description); err != nil {
 		return nil, fmt.Errorf("read %s: %w", filepath.Join(dir, tokenizerFile), err)
 	}
@@ -126,30 +144,6 @@ func checkUnused(c *checkpoint.Config, weights *safetensors.Weights) error {
 		if !part.used && weights.Has(part.tensor) {
 			return fmt.Errorf("the weights hold %q, which %s has no place for; check that both are of the same model", part.tensor, config.Model)
 		}
-	}
-	return nil
-}
-
-// untie uses the stored output head of a model that is said to be tied, if it
-// differs from the embedding, as transformers does. Training changes every row
-// of a head, so a few rows tell.
-func untie(c *checkpoint.Config, weights *safetensors.Weights) error {
-	const head, embedding = "lm_head.weight", "model.embed_tokens.weight"
-	if !c.TiedHead || !weights.Has(head) {
-		return nil
-	}
-	for _, row := range []int{0, c.Vocabulary / 2, c.Vocabulary - 1} {
-		var values [2][]float32
-		for i, name := range []string{embedding, head} {
-			if err := weights.Check(name, c.Vocabulary, c.Width); err != nil {
-				return err
-			}
-			values[i] = make([]float32, c.Width)
-			if err := weights.Read(name, row*c.Width, values[i]); err != nil {
-				return err
-			}
-		}
-		c.TiedHead = c.TiedHead && slices.Equal(values[0], values[1])
 	}
 	return nil
 }

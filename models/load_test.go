@@ -95,6 +95,10 @@ func TestHeadAgainstTheConfig(t *testing.T) {
 	if !load(t, dir).Config.TiedHead {
 		t.Error("a copy of the embedding was kept as a head")
 	}
+	check(verify(t, dir))
+	data[5*32*2]++ // in row 5 alone
+	write(filepath.Join(dir, weights), file)
+	wantError(t, verify(t, dir), "tie_word_embeddings")
 }
 
 func TestBrokenFolderIsExplained(t *testing.T) {
@@ -127,6 +131,7 @@ func TestBrokenFolderIsExplained(t *testing.T) {
 		{"llama", rename("tokenizer.json", "tokenizer.model"), []string{"tokenizer.json"}},
 		{"llama", configure(keys{"num_hidden_layers": 1}), []string{"model.layers.1.", "same model"}},
 		{"llama", configure(keys{"vocab_size": 100}), []string{"275 tokens", "100"}},
+		{"qwen2", configure(keys{"is_causal": false}), []string{"embedding model"}},
 		{"llama-bias", configure(keys{"mlp_bias": false}), []string{"up_proj.bias"}},
 		{"mistral", rename(shard, "gone"), []string{shard, "missing"}},
 		{"mistral", rename(weights+".index.json", "gone"), []string{"index.json"}},

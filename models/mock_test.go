@@ -109,6 +109,7 @@ func (h *mockHub) serve(w http.ResponseWriter, r *http.Request, host, cdn string
 		commit = h.commit
 	}
 	content, intercept := h.commits[commit][name], h.intercept
+	known := h.commits[commit] != nil
 	if first {
 		h.requests = append(h.requests, r.Method+" "+name)
 	}
@@ -118,6 +119,9 @@ func (h *mockHub) serve(w http.ResponseWriter, r *http.Request, host, cdn string
 	switch {
 	case first && intercept != nil && intercept(w, r):
 	case content == nil:
+		if known {
+			w.Header().Set("X-Repo-Commit", commit)
+		}
 		http.NotFound(w, r)
 	case !first:
 		w.Header().Set("ETag", `"not-a-checksum"`)

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,9 +38,9 @@ const (
 // The name is a local path, a Hugging Face id such as
 // "HuggingFaceTB/SmolLM2-135M-Instruct" with an optional "@revision", or the
 // address of the model's page. An id with a suffix such as ":Q4_K_M" is one of the
-// repository's GGUF files. A local path wins over an id. For a path or a cached
-// model, Pull uses no network and writes nothing. A download that fails or is
-// cancelled resumes on the next call.
+// repository's GGUF files. A local path wins over an id. For a path or a wholly
+// cached model, Pull uses no network and writes nothing. A download that fails or
+// is cancelled resumes on the next call.
 func Pull(ctx context.Context, name string, options *Options) (path string, err error) {
 	if options == nil {
 		options = &Options{}
@@ -77,7 +78,10 @@ func pull(ctx context.Context, name string, options *Options) (string, error) {
 		return pullGGUF(ctx, repository, source.quant)
 	}
 	if isCached(repository, options.Files) {
-		return repository.Dir(), nil
+		if len(options.Files) == 0 {
+			completeOptional(ctx, repository)
+		}
+		return repository.Dir(), ctx.Err()
 	}
 	pinned := repository.Dir() != ""
 	err = fetch(ctx, repository, options.Files)
@@ -94,9 +98,8 @@ func pull(ctx context.Context, name string, options *Options) (string, error) {
 	return repository.Dir(), repository.Publish(ctx)
 }
 
-// isCached reports whether the hub need not be asked. The weights are downloaded
-// last, so they vouch for the optional files. Other programs keep no such order,
-// so the file that usually holds the chat template must be accounted for too.
+// isCached reports whether all that is needed is in the cache. Other programs may
+// have left out the tokenizer's settings, so that file must be accounted for too.
 func isCached(repository *hub.Repository, files []string) bool {
 	if repository.Dir() == "" {
 		return false
@@ -135,12 +138,12 @@ func fetchSmallFiles(ctx context.Context, repository *hub.Repository) ([]string,
 		return nil, explain(err, "check the name and the revision; for an adapter, name the merged model; "+forGGUF)
 	}
 	if _, err := config.Read(filepath.Join(repository.Dir(), config.Model)); err != nil {
-		return nil, err
+		return nil, cmp.Or(verifyIn(ctx, repository.Dir(), config.Model), err)
 	}
 	if err := repository.Get(ctx, tokenizerFile); err != nil {
 		return nil, explain(err, "only that form of tokenizer is read; save the model to a folder with transformers' save_pretrained, which writes it; "+forGGUF)
 	}
-	for _, name := range []string{tokenizerConfig, config.Generation, "special_tokens_map.json", "chat_template.jinja"} {
+	for _, name := range optionalFiles {
 		if hub.Offline() {
 			break // so that the error names a file that matters
 		}
@@ -154,6 +157,9 @@ func fetchSmallFiles(ctx context.Context, repository *hub.Repository) ([]string,
 		}
 		if err := repository.Get(ctx, safetensors.Index); err != nil {
 			return nil, explain(err, "nor is "+safetensors.Single+"; pytorch_model.bin is not supported, so use a safetensors release; "+forGGUF)
+		}
+		if err := verifyIn(ctx, repository.Dir(), safetensors.Index); err != nil {
+			return nil, err
 		}
 	}
 	return safetensors.Files(repository.Dir())

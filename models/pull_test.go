@@ -77,6 +77,33 @@ func TestCacheWithoutItsChatTemplateIsCompleted(t *testing.T) {
 	}
 }
 
+func TestOnlyTheHubsOwn404IsRemembered(t *testing.T) {
+	h := newHub(t, "llama")
+	h.push(map[string][]byte{"tokenizer_config.json": []byte("{}"), "chat_template.jinja": []byte("{{ messages }}")})
+	hidden := []string{"chat_template.jinja", "generation_config.json"}
+	h.on(func(w http.ResponseWriter, r *http.Request) bool {
+		if !slices.Contains(hidden, path.Base(r.URL.Path)) {
+			return false
+		}
+		http.NotFound(w, r)
+		return true
+	})
+	dir := h.pull(nil)
+	if absent := must(os.ReadDir(filepath.Join(h.cache, ".no_exist", h.commit))); len(absent) != 1 || absent[0].Name() != "special_tokens_map.json" {
+		t.Errorf("recorded as absent: %v", absent)
+	}
+
+	h.on(func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(http.StatusForbidden); return true })
+	h.pull(nil) // a hub that refuses does not keep a cached model from opening
+	h.on(nil)
+	h.pull(nil)
+	for _, name := range hidden {
+		if !exists(filepath.Join(dir, name)) {
+			t.Errorf("%s was lost to a proxy's 404", name)
+		}
+	}
+}
+
 func TestOfflineNeverAsks(t *testing.T) {
 	h := newHub(t, "llama")
 	t.Setenv("HF_HUB_OFFLINE", "True")
@@ -219,6 +246,19 @@ func TestTokenGoesToTheHubAlone(t *testing.T) {
 			t.Errorf("hosts and their tokens: %v", h.tokens)
 		}
 	}
+}
+
+func TestTokenIsWithheldOnRequest(t *testing.T) {
+	h := newHub(t, "llama")
+	write(filepath.Join(os.Getenv("HF_HOME"), "token"), []byte("hf_file"))
+	t.Setenv("HF_TOKEN", "hf_variable")
+	t.Setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "ON")
+	h.pull(nil)
+	if !maps.Equal(h.tokens, map[string]bool{"hub ": true, "cdn ": true}) {
+		t.Errorf("hosts and their tokens: %v", h.tokens)
+	}
+	h.on(func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(http.StatusUnauthorized); return true })
+	h.fail(&models.Options{Update: true}, "HF_HUB_DISABLE_IMPLICIT_TOKEN")
 }
 
 func TestServersNamesStayOutOfPaths(t *testing.T) {

@@ -16,6 +16,9 @@ import (
 	"github.com/sapwood/sapwood/models/internal/tokenizer"
 )
 
+// ErrWhisper says that what [Pull] took for a language model is one for [PullWhisper].
+var ErrWhisper = config.ErrWhisper
+
 var whisperFiles = []string{config.Model, config.Generation, tokenizerFile, safetensors.Single}
 
 // PullWhisper is [Pull] for a Whisper model. It chooses the Files of options itself.
@@ -36,7 +39,7 @@ func PullWhisper(ctx context.Context, name string, options *Options) (dir string
 		return "", err
 	}
 	if _, err := config.ReadWhisper(dir); err != nil {
-		return "", err
+		return "", cmp.Or(verifyIn(ctx, dir, config.Model), err)
 	}
 	wanted.Files = whisperFiles
 	return pull(ctx, name, &wanted)
@@ -49,6 +52,14 @@ func LoadWhisper(ctx context.Context, name string, progress func(sapwood.Progres
 	if err != nil {
 		return nil, err
 	}
+	if err := verifyIn(ctx, dir, config.Model, config.Generation, tokenizerFile); err != nil {
+		return nil, err
+	}
+	w, err := loadWhisper(dir)
+	return w, withRepair(err, dir)
+}
+
+func loadWhisper(dir string) (_ *checkpoint.Whisper, err error) {
 	w := &checkpoint.Whisper{}
 	if w.WhisperConfig, err = config.ReadWhisper(dir); err != nil {
 		return nil, err
@@ -67,6 +78,7 @@ func LoadWhisper(ctx context.Context, name string, progress func(sapwood.Progres
 	if err := identify(&files, dir, weights.Files); err != nil {
 		return nil, errors.Join(err, weights.Close())
 	}
-	w.Tensors, w.Origin, w.Identity = weights, files.Origin, fmt.Sprint(files.Identity, w.WhisperConfig)
+	w.Tensors, w.Verify = weights, verifier(weights.Files)
+	w.Origin, w.Identity = files.Origin, fmt.Sprint(files.Identity, w.WhisperConfig)
 	return w, nil
 }

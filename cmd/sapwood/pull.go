@@ -1,8 +1,9 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,22 +19,13 @@ func pullCommand() *cobra.Command {
 	}
 	update := command.Flags().Bool("update", false, "get a cached model's or voice's newest revision, and replace its damaged files")
 
-	command.RunE = func(command *cobra.Command, names []string) (err error) {
+	command.RunE = func(command *cobra.Command, names []string) error {
 		if len(names) == 0 {
 			names = []string{defaultModel, speech.DefaultVoice}
 		}
 		options := &models.Options{Update: *update, Progress: display.Report}
 		for _, name := range names {
-			var path string
-			if speech.IsVoice(name) {
-				path, err = speech.PullVoice(command.Context(), name, options)
-			} else if strings.Contains(strings.ToLower(name), "whisper") {
-				if path, err = models.PullWhisper(command.Context(), name, options); err != nil {
-					err = fmt.Errorf("%s: %w", name, err)
-				}
-			} else {
-				path, err = models.Pull(command.Context(), name, options)
-			}
+			path, err := pullAny(command.Context(), name, options)
 			if err != nil {
 				return err
 			}
@@ -44,4 +36,19 @@ func pullCommand() *cobra.Command {
 		return nil
 	}
 	return command
+}
+
+// pullAny tells a voice by its name, and Whisper from a language model by its config.
+func pullAny(ctx context.Context, name string, options *models.Options) (string, error) {
+	if speech.IsVoice(name) {
+		return speech.PullVoice(ctx, name, options)
+	}
+	path, err := models.Pull(ctx, name, options)
+	if !errors.Is(err, models.ErrWhisper) {
+		return path, err
+	}
+	if path, err = models.PullWhisper(ctx, name, options); err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return path, nil
 }

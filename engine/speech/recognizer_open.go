@@ -12,6 +12,7 @@ import (
 	whispercpp "github.com/sapwood/sapwood/cgo/whisper"
 	placement "github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/engine/internal/whisper"
+	"github.com/sapwood/sapwood/internal/checksum"
 	"github.com/sapwood/sapwood/internal/foreign"
 	"github.com/sapwood/sapwood/models"
 )
@@ -62,6 +63,9 @@ func isGGML(path string) bool {
 func openWhisperCPP(ctx context.Context, path string, size int64, threads int) (backend, error) {
 	if threads < 0 || threads > 256 {
 		return backend{}, fmt.Errorf("cannot run on %d threads: choose 1 to 256", threads)
+	}
+	if err := checksum.VerifyPath(ctx, path); err != nil {
+		return backend{}, err
 	}
 	model, err := whispercpp.Open(ctx, path, cmp.Or(threads, min(runtime.GOMAXPROCS(0), 8)))
 	if errors.Is(err, foreign.ErrNoWhisper) {

@@ -12,6 +12,7 @@ import (
 	"github.com/sapwood/sapwood/cgo/onnx"
 	"github.com/sapwood/sapwood/engine/speech/internal/espeak"
 	"github.com/sapwood/sapwood/engine/speech/internal/piper"
+	"github.com/sapwood/sapwood/internal/checksum"
 	"github.com/sapwood/sapwood/models"
 )
 
@@ -80,6 +81,11 @@ func openModel(ctx context.Context, name, program string, options VoiceOptions) 
 	path, err := pull(ctx, name, models.Options{Progress: options.Progress})
 	if err != nil {
 		return nil, err
+	}
+	for _, file := range []string{path + ".json", path} {
+		if err := checksum.VerifyPath(ctx, file); err != nil {
+			return nil, err
+		}
 	}
 	return piper.Open(ctx, path, piper.Options{
 		Espeak: program, Speaker: options.Speaker, Speed: options.Speed, Threads: options.Threads, Logger: options.Logger,

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/tinymodel"
 )
 
 // These voices say every phrase as a second of a tone.
@@ -113,6 +114,28 @@ func edited(t *testing.T, old, replacement string) string {
 func TestSettingsMayBeSavedOnWindows(t *testing.T) {
 	if rate := open(t, edited(t, `{"audio"`, "\ufeff{\r\n\"audio\""), nil).SampleRate(); rate != 22050 {
 		t.Errorf("got %d Hz", rate)
+	}
+}
+
+func TestPhonemeTypeMayHavePythonsSpelling(t *testing.T) {
+	for _, spelling := range []string{"PhonemeType.ESPEAK", "PhonemeType.TEXT"} {
+		voice := open(t, edited(t, `"audio"`, `"phoneme_type": "`+spelling+`", "audio"`), nil)
+		if _, samples := synthesize(t, voice, "a"); len(samples) == 0 {
+			t.Errorf("%s said nothing", spelling)
+		}
+	}
+}
+
+func TestDamagedDownloadOfAVoiceIsRefused(t *testing.T) {
+	const name = "en_US-tiny-low"
+	for _, suffix := range []string{".onnx", ".onnx.json"} {
+		file := "en/en_US/tiny/low/" + name
+		snapshot := tinymodel.InHubCache(t, repository, map[string]string{file + ".onnx": oneSpeaker, file + ".onnx.json": oneSpeaker + ".json"})
+		open(t, name, nil)
+		tinymodel.Damage(t, filepath.Join(snapshot, file+suffix))
+		if _, err := OpenVoice(t.Context(), name, nil); err == nil || !strings.Contains(err.Error(), `"sapwood pull --update `+name+`"`) {
+			t.Errorf("%s: got %v", suffix, err)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package checkpoint
 
 import (
+	"context"
 	"io"
 
 	"github.com/sapwood/sapwood"
@@ -23,6 +24,21 @@ type Checkpoint struct {
 	// Preface returns what a packed file of the model has before such a body. It is
 	// nil if the weights are random.
 	Preface func(Body) ([]byte, error)
+	// Verify is called before the weights are converted. It is nil if there is
+	// nothing to convert them from.
+	Verify Verifier
+}
+
+// A Verifier reads a model's weights, and returns an error if it can tell that they
+// are not what they should be. Progress may be nil.
+type Verifier func(ctx context.Context, progress func(sapwood.Progress)) error
+
+// Run calls v, unless it is nil.
+func (v Verifier) Run(ctx context.Context, progress func(sapwood.Progress)) error {
+	if v == nil {
+		return nil
+	}
+	return v(ctx, progress)
 }
 
 // Config is all that tells one model of the Llama kind from another.

@@ -17,8 +17,9 @@ type Whisper struct {
 	WhisperTokens
 	Tensors Tensors
 	Pieces  []string // the raw bytes of each token below End
-	// Origin and Identity are as in [Checkpoint].
+	// Origin, Identity and Verify are as in [Checkpoint].
 	Origin, Identity string
+	Verify           Verifier
 }
 
 // WhisperConfig is the shape of a [Whisper]. Its encoder and decoder differ only in depth.

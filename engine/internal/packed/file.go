@@ -39,6 +39,9 @@ const bodyStart = 4096
 // errStale is a file that has to be converted again.
 var errStale = errors.New("it is of another version or model, or is damaged")
 
+// errUnmapped is a file that may be sound. Converting it again would not help.
+var errUnmapped = errors.New("cannot map the weights")
+
 // offsets returns where each matrix starts, and then where the vectors do.
 func offsets(m *transformer.Model) (starts []int, size int) {
 	size = bodyStart
@@ -117,9 +120,25 @@ func mapWhole(file *os.File, size int) ([]byte, error) {
 	}
 	mapping, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
 	if err != nil {
-		return nil, fmt.Errorf("map %s: %w", file.Name(), err)
+		return nil, unmapped(file.Name(), size, err)
 	}
 	return mapping, nil
+}
+
+// checkRoom learns before a long conversion whether its result can be mapped.
+func checkRoom(path string, size int) error {
+	room, err := unix.Mmap(-1, 0, size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return unmapped(path, size, err)
+	}
+	return unix.Munmap(room)
+}
+
+func unmapped(path string, size int, cause error) error {
+	if errors.Is(cause, unix.ENOMEM) {
+		return fmt.Errorf("%w: there is not enough memory for their %d MB (%w); raise any limit on this process's memory, such as ulimit -v, or use a smaller model", errUnmapped, size/1e6+1, cause)
+	}
+	return fmt.Errorf("%w in %s: %w; set SAPWOOD_CACHE to a folder on a local disk", errUnmapped, path, cause)
 }
 
 // checksum is the CRC-32C of the CRC-32Cs of 8 MiB pieces, which lets every core

@@ -1,8 +1,10 @@
 package packed
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -15,12 +17,12 @@ import (
 )
 
 // Layout returns the shapes and formats that a checkpoint's weights will have.
-func Layout(q *quantise.Quantiser) (*transformer.Model, error) {
+func Layout(ctx context.Context, q *quantise.Quantiser) (*transformer.Model, error) {
 	if file, ok := q.Checkpoint.Tensors.(checkpoint.Packed); ok {
 		return storedLayout(q.Checkpoint.Config, file, q.Format)
 	}
 	if err := transformer.Check(q.Checkpoint.Config, q.Checkpoint.Tensors); err != nil {
-		return nil, err
+		return nil, cmp.Or(q.Checkpoint.Verify.Run(ctx, q.Progress), err) // damage may be the cause
 	}
 	return q.Layout(), nil
 }
@@ -69,8 +71,9 @@ func Open(ctx context.Context, q *quantise.Quantiser, layout *transformer.Model)
 		return nil, err
 	}
 	return hold(ctx, key{path, q.Checkpoint.Identity}, layout, func(m *transformer.Model) ([]byte, error) {
-		if mapping, err := attach(path, q.Checkpoint.Identity, m); err == nil {
-			return mapping, nil
+		mapping, err := attach(path, q.Checkpoint.Identity, m)
+		if err == nil || errors.Is(err, errUnmapped) {
+			return mapping, err
 		}
 		return rebuild(ctx, path, q, m)
 	})

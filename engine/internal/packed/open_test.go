@@ -19,7 +19,7 @@ func open(t *testing.T, path string) *Weights {
 	}
 	defer source.Tensors.Close()
 	q := &quantise.Quantiser{Checkpoint: source, CPU: device}
-	layout, err := Layout(q)
+	layout, err := Layout(t.Context(), q)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,46 +18,60 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/transformer"
 )
 
-// rebuild converts the checkpoint, unless another process does so first. A file
-// under the final name is always whole, and is never changed.
-func rebuild(ctx context.Context, path string, q *quantise.Quantiser, m *transformer.Model) (mapping []byte, err error) {
-	identity := q.Checkpoint.Identity
-	defer func() {
-		if failed := (*fs.PathError)(nil); errors.As(err, &failed) && ctx.Err() == nil {
-			_, size := offsets(m)
-			err = fmt.Errorf("cache the packed weights (%d MB): %w; make room, or set SAPWOOD_CACHE to another folder", size/1e6+1, err)
-		}
-	}()
+// rebuild converts the checkpoint, unless another process does so first.
+func rebuild(ctx context.Context, path string, q *quantise.Quantiser, m *transformer.Model) ([]byte, error) {
+	_, size := offsets(m)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
+		return nil, withCacheAdvice(err, size)
 	}
 	lock := flock.New(path + ".lock")
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, err
+		return nil, withCacheAdvice(err, size)
 	}
 	defer lock.Close()
-	if mapping, err = attach(path, identity, m); err == nil {
-		return mapping, nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		slog.Info("converting the model again", "file", path, "reason", err)
+	mapping, reason := attach(path, q.Checkpoint.Identity, m)
+	if reason == nil || errors.Is(reason, errUnmapped) {
+		return mapping, reason
 	}
 
+	if err := checkRoom(path, size); err != nil {
+		return nil, err
+	}
+	if err := q.Checkpoint.Verify.Run(ctx, q.Progress); err != nil {
+		return nil, err
+	}
+	if !errors.Is(reason, fs.ErrNotExist) {
+		slog.Info("converting the model again", "file", path, "reason", reason)
+	}
+	if err := convert(ctx, path, q, m); err != nil {
+		return nil, withCacheAdvice(err, size)
+	}
+	return attach(path, q.Checkpoint.Identity, m)
+}
+
+func withCacheAdvice(err error, size int) error {
+	if _, ofAFile := errors.AsType[*fs.PathError](err); !ofAFile {
+		return err
+	}
+	return fmt.Errorf("cache the packed weights (%d MB): %w; make room, or set SAPWOOD_CACHE to another folder", size/1e6+1, err)
+}
+
+// convert writes the cache's file. Under its final name it is always whole, and is
+// never changed.
+func convert(ctx context.Context, path string, q *quantise.Quantiser, m *transformer.Model) error {
 	file, err := os.Create(path + ".partial")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.Remove(file.Name())
 	size, err := writeBody(ctx, file, m, q)
 	if err == nil {
-		err = seal(file, identity, size)
+		err = seal(file, q.Checkpoint.Identity, size)
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
+		return err
 	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return nil, err
-	}
-	return attach(path, identity, m)
+	return os.Rename(file.Name(), path)
 }
 
 // writeBody converts the model into a file, and returns the file's size.

@@ -3,6 +3,7 @@
 package whisper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func Open(ctx context.Context, source *checkpoint.Whisper, place *device.Device,
 	wanted := &layout{WhisperConfig: source.WhisperConfig, list: &transformer.Model{}, tensors: tensors}
 	shapes := wanted.weights()
 	if wanted.err != nil {
-		return nil, wanted.err
+		return nil, cmp.Or(source.Verify.Run(ctx, progress), wanted.err) // damage may be the cause
 	}
 	limits := op.Limits{
 		Rows: maxPositions, Reads: 2, Samples: 2, Targets: 2*shortlist + len(source.Languages) + 1, Context: source.Context, Length: maxPositions,
@@ -51,7 +52,7 @@ func Open(ctx context.Context, source *checkpoint.Whisper, place *device.Device,
 		return nil, withAdvice(err)
 	}
 	m := &Model{source: *source, codes: slices.Sorted(maps.Keys(source.Languages)), spectrogram: newSpectrogram(source.Mels)}
-	m.source.Tensors = nil
+	m.source.Tensors, m.source.Verify = nil, nil
 	for _, code := range m.codes {
 		m.choices = append(m.choices, source.Languages[code])
 	}
@@ -60,7 +61,7 @@ func Open(ctx context.Context, source *checkpoint.Whisper, place *device.Device,
 	}
 
 	q := &quantise.Quantiser{
-		Checkpoint: &checkpoint.Checkpoint{Tensors: tensors, Origin: source.Origin, Identity: source.Identity},
+		Checkpoint: &checkpoint.Checkpoint{Tensors: tensors, Origin: source.Origin, Identity: source.Identity, Verify: source.Verify},
 		Format:     op.Q8, CPU: place.CPU, Progress: progress,
 	}
 	if m.packed, err = packed.Open(ctx, q, wanted.list); err != nil {

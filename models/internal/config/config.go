@@ -18,11 +18,15 @@ const (
 	Generation = "generation_config.json"
 )
 
+// ErrWhisper refuses a Whisper model as a language model.
+var ErrWhisper = errors.New("this is Whisper, which transcribes, and is not a language model")
+
 // kind is the part of config.json that says whether the rest can be understood.
 type kind struct {
 	ModelType     string         `json:"model_type"`
 	Architectures []string       `json:"architectures"`
 	Quantization  map[string]any `json:"quantization_config"`
+	Causal        *bool          `json:"is_causal"`
 }
 
 // settings is the rest. A pointer is for a key whose null differs from its absence.
@@ -72,6 +76,9 @@ func Read(path string) (checkpoint.Config, error) {
 }
 
 func (k *kind) family() (family, error) {
+	if k.ModelType == "whisper" {
+		return family{}, ErrWhisper
+	}
 	index := slices.IndexFunc(families, func(f family) bool {
 		return f.name == k.ModelType || k.ModelType == "" && slices.Contains(k.Architectures, f.class)
 	})
@@ -86,6 +93,9 @@ func (k *kind) family() (family, error) {
 		}
 		return family{}, fmt.Errorf("the architecture %q (model_type %q) is not supported; use one of %s",
 			strings.Join(k.Architectures, ", "), k.ModelType, strings.Join(supported, ", "))
+	}
+	if k.Causal != nil && !*k.Causal {
+		return family{}, errors.New("is_causal is false, as in an embedding model, so this one cannot write text; name a chat model")
 	}
 	if len(k.Quantization) > 0 {
 		method, _ := k.Quantization["quant_method"].(string)

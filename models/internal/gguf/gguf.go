@@ -5,7 +5,10 @@ package gguf
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"io/fs"
+	"math"
 
 	"github.com/sapwood/sapwood/models/internal/modelfile"
 )
@@ -35,6 +38,19 @@ func Open(path string) (*File, error) {
 		return nil, fmt.Errorf("%s: the parts hold %d tensors, not %d; download or copy every part from one release", path, len(f.tensors), want)
 	}
 	return f, nil
+}
+
+// HeaderSum returns the CRC-32 of all that comes before the first part's tensors.
+func (f *File) HeaderSum() (uint32, error) {
+	end := int64(math.MaxInt64) // a part may have none
+	for _, t := range f.tensors {
+		if t.file == f.Files[0] {
+			end = min(end, t.start)
+		}
+	}
+	sum := crc32.NewIEEE()
+	_, err := io.Copy(sum, io.NewSectionReader(f.Files[0], 0, end))
+	return sum.Sum32(), err
 }
 
 func (f *File) add(path string, part, parts int) error {

@@ -47,6 +47,8 @@ func (m *metadata) set(key string, to any) {
 		m.values[key] = value{kind: kindText, list: true, texts: to}
 	case float64:
 		m.values[key] = value{kind: kindFloat64, raw: must(binary.Append(nil, binary.LittleEndian, to))}
+	case bool:
+		m.values[key] = value{kind: kindBool, raw: must(binary.Append(nil, binary.LittleEndian, to))}
 	case []byte:
 		m.values[key] = value{kind: kindUint8, list: true, raw: to}
 	}
@@ -137,6 +139,10 @@ func TestWhatCannotBeRunIsNamed(t *testing.T) {
 		{"general.architecture", "gemma3", `"gemma3"`},
 		{"general.type", "adapter", `"adapter"`},
 		{"llama.expert_count", 8.0, "8 experts"},
+		{"llama.pooling_type", 3.0, "embeds, ranks or classifies"},
+		{"llama.attention.causal", false, "llama.attention.causal"},
+		{"llama.classifier.output_labels", []string{"yes", "no"}, "llama.classifier"},
+		{"llama.decision.labels", []string{"a"}, "llama.decision"},
 		{"llama.block_count", nil, "llama.block_count is missing"},
 		{"llama.block_count", "2", "wrong type"},
 		{"llama.block_count", 1.0, `"blk.1.`},
@@ -165,9 +171,28 @@ func TestWhatCannotBeRunIsNamed(t *testing.T) {
 func TestWindowsAreKeptWhereTheFileHasThem(t *testing.T) {
 	f := open(t, tinymodel.GGUF(t, "qwen2"))
 	f.set("qwen2.attention.sliding_window", 9.0)
-	f.set("qwen2.attention.sliding_window_pattern", []byte{0, 1, 0})
-	if got := must(f.config()).Windows; !slices.Equal(got, []int{0, 9, 0}) {
-		t.Errorf("got %v", got)
+	for _, c := range []struct {
+		pattern any
+		want    []int
+	}{
+		{[]byte{0, 1, 0}, []int{0, 9, 0}}, {nil, []int{9, 9, 9}}, {true, []int{9, 9, 9}}, {false, []int{0, 0, 0}},
+		{0.0, []int{9, 9, 9}}, {1.0, []int{0, 0, 0}}, {2.0, []int{9, 0, 9}}, {3.0, []int{9, 9, 0}},
+	} {
+		f.set("qwen2.attention.sliding_window_pattern", c.pattern)
+		if got := must(f.config()).Windows; !slices.Equal(got, c.want) {
+			t.Errorf("the pattern %v gave %v, want %v", c.pattern, got, c.want)
+		}
+	}
+}
+
+func TestChatModelMaySayThatItIsOne(t *testing.T) {
+	f := open(t, tinymodel.GGUF(t, "qwen2"))
+	f.set("qwen2.attention.causal", true)
+	for _, pooling := range []float64{0, -1, math.MaxUint32} {
+		f.set("qwen2.pooling_type", pooling)
+		if _, err := f.config(); err != nil {
+			t.Errorf("pooling_type %v: %v", pooling, err)
+		}
 	}
 }
 

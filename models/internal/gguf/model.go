@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/models/internal/config"
@@ -49,6 +50,9 @@ func (f *File) config() (c checkpoint.Config, err error) {
 		return c, fmt.Errorf("the architecture %.100q is not supported; use llama (which Mistral is), qwen2 or qwen3", c.Family)
 	}
 	at := c.Family + "."
+	if key := f.otherPurpose(at); key != "" {
+		return c, fmt.Errorf("its key %.100q marks a model that embeds, ranks or classifies, and cannot write text; name a chat model", key)
+	}
 	if experts := f.integer(at+"expert_count", 0); experts > 1 {
 		return c, fmt.Errorf("a mixture of %d experts is not supported; use a dense model", experts)
 	}
@@ -80,19 +84,59 @@ func (f *File) config() (c checkpoint.Config, err error) {
 	return c, f.err
 }
 
-func (f *File) windows(key string, layers int) []int {
-	windows := slices.Repeat([]int{min(max(f.integer(key, 0), 0), math.MaxInt32)}, layers)
-	slides := f.numbers(key + "_pattern")
-	if slides != nil && len(slides) != layers {
-		f.fail("%s_pattern has %d entries, and there are %d layers", key, len(slides), layers)
-		return nil
+// otherPurpose returns a key that shows the model not to be one that predicts the
+// next token, or "". Such a model has the same tensors, and would write nonsense.
+func (f *File) otherPurpose(at string) string {
+	const noPooling, unspecified = 0, math.MaxUint32 // which is -1 in llama.cpp
+	if pooling := f.integer(at+"pooling_type", noPooling); pooling > noPooling && pooling != unspecified {
+		return at + "pooling_type"
 	}
-	for layer, flag := range slides {
-		if flag == 0 {
-			windows[layer] = 0
+	if !f.flag(at+"attention.causal", true) {
+		return at + "attention.causal"
+	}
+	for _, key := range slices.Sorted(maps.Keys(f.values)) {
+		if strings.HasPrefix(key, at+"classifier.") || strings.HasPrefix(key, at+"decision.") {
+			return key
+		}
+	}
+	return ""
+}
+
+func (f *File) windows(key string, layers int) []int {
+	size := min(max(f.integer(key, 0), 0), math.MaxInt32)
+	windows := make([]int, layers)
+	for layer, slides := range f.slidingLayers(key+"_pattern", layers) {
+		if slides {
+			windows[layer] = size
 		}
 	}
 	return windows
+}
+
+// slidingLayers reads which layers have the window. The pattern is a flag for each
+// layer, one flag for all, or a period whose last layer has none. With a period of
+// zero, or with no pattern, they all have it.
+func (f *File) slidingLayers(key string, layers int) []bool {
+	slides := make([]bool, layers)
+	switch pattern := f.values[key]; {
+	case pattern.list:
+		flags := f.numbers(key)
+		if len(flags) != layers {
+			f.fail("%s has %d entries, and there are %d layers", key, len(flags), layers)
+			return nil
+		}
+		for layer, flag := range flags {
+			slides[layer] = flag != 0
+		}
+	case pattern.kind == kindBool:
+		return slices.Repeat([]bool{f.flag(key, true)}, layers)
+	default:
+		period := f.integer(key, 0)
+		for layer := range slides {
+			slides[layer] = period <= 0 || layer%period != period-1
+		}
+	}
+	return slides
 }
 
 func (f *File) frequencies(at string, headSize int) ([]float32, error) {

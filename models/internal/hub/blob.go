@@ -3,8 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -14,6 +12,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sapwood/sapwood/internal/checksum"
 )
 
 var (
@@ -33,14 +33,7 @@ type blob struct {
 	size   int64
 }
 
-func (b *blob) newHash() hash.Hash {
-	if sha256Pattern.MatchString(b.digest) {
-		return sha256.New()
-	}
-	sum := sha1.New()
-	fmt.Fprintf(sum, "blob %d\x00", b.size)
-	return sum
-}
+func (b *blob) newHash() hash.Hash { return checksum.New(b.digest, b.size) }
 
 func (b *blob) matches(sum hash.Hash) bool { return hex.EncodeToString(sum.Sum(nil)) == b.digest }
 

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 )
 
@@ -22,6 +21,13 @@ const (
 
 // ErrNotFound is for a repository, revision or file that the hub does not have.
 var ErrNotFound = errors.New("not found on the hub")
+
+// An absence is a 404, and the commit that it speaks for. The hub names one when
+// only the file is missing. A proxy's 404 names none, and proves nothing.
+type absence struct{ commit string }
+
+func (absence) Error() string { return ErrNotFound.Error() }
+func (absence) Unwrap() error { return ErrNotFound }
 
 type client struct {
 	endpoint  *url.URL
@@ -132,17 +138,23 @@ func (c *client) refusal(response *http.Response) error {
 	status := fmt.Sprintf("%d %s", code, http.StatusText(code))
 	switch {
 	case code == http.StatusNotFound:
-		return ErrNotFound
+		return absence{response.Header.Get("X-Repo-Commit")}
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		// The hub answers a stranger alike for a private repository and for none.
 		advice := "set HF_TOKEN to a token that may read it"
-		if c.token != "" {
+		if tokenForbidden() {
+			advice = "unset HF_HUB_DISABLE_IMPLICIT_TOKEN, which keeps any token from being sent"
+		} else if c.token != "" {
 			advice = "check that the token (HF_TOKEN, or the token file) is valid and may read it"
 		}
 		return fmt.Errorf("the hub answered %s: the name is wrong, or the repository is gated or private; accept any terms on its page, and %s", status, advice)
 	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= 500:
-		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
-		return &transient{fmt.Errorf("the hub answered %s; try again later", status), time.Duration(seconds) * time.Second}
+		pause := askedPause(response)
+		when := "later"
+		if pause > 0 {
+			when = "in " + pause.String()
+		}
+		return &transient{fmt.Errorf("the hub answered %s; try again %s", status, when), pause}
 	}
 	return fmt.Errorf("the hub answered %s", status)
 }

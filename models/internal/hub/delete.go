@@ -23,15 +23,17 @@ func (f *Folder) Locks() ([]string, error) {
 // blob goes with the last link to it.
 func (f *Folder) Delete(paths []string) (freed int64, err error) {
 	before := *f
-	if freed, err = DeleteFiles(paths); err != nil {
+	if freed, err = f.deleteFiles(paths); err != nil {
 		return freed, err
 	}
 	if err := f.scan(); err != nil {
 		return freed, err
 	}
 	once := slices.Collect(maps.Values(before.blobs))
-	more, err := DeleteFiles(slices.DeleteFunc(slices.Clone(f.Leftovers), func(blob string) bool { return !slices.Contains(once, blob) }))
-	if freed += more; err != nil {
+	orphans := slices.DeleteFunc(slices.Clone(f.Leftovers), func(blob string) bool { return !slices.Contains(once, blob) })
+	more, err := f.deleteFiles(orphans)
+	freed += more
+	if err != nil {
 		return freed, err
 	}
 	for _, snapshot := range before.Snapshots {
@@ -49,12 +51,35 @@ func (f *Folder) Delete(paths []string) (freed int64, err error) {
 	return freed, err
 }
 
+// deleteFiles is [DeleteFiles], and takes along a shared file with its last blob.
+func (f *Folder) deleteFiles(paths []string) (freed int64, err error) {
+	cache := filepath.Dir(f.dir)
+	var shared []string
+	for _, path := range paths {
+		shared = append(shared, sharedFile(cache, path))
+	}
+	if freed, err = DeleteFiles(paths); err != nil {
+		return freed, err
+	}
+	for _, file := range shared {
+		more, err := releaseShared(cache, file)
+		freed += more
+		if err != nil {
+			return freed, err
+		}
+	}
+	return freed, nil
+}
+
 // forget removes what is noted about a snapshot that is gone.
 func (f *Folder) forget(s Snapshot) error {
 	for _, ref := range s.Refs {
 		if err := os.Remove(filepath.Join(f.dir, "refs", ref)); unlessMissing(err) != nil {
 			return err
 		}
+	}
+	if err := os.Remove(filepath.Join(f.dir, "trees", s.Commit+".json")); unlessMissing(err) != nil {
+		return err
 	}
 	return os.RemoveAll(filepath.Join(f.dir, ".no_exist", s.Commit))
 }

@@ -42,7 +42,14 @@ func cacheFolder() (string, error) {
 
 // Offline reports whether the user forbids asking the hub.
 func Offline() bool {
-	value := cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE"))
+	return isTrue(cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE")))
+}
+
+// tokenForbidden reports whether the user forbids sending a token that is found in
+// the environment or in its file, which are the only tokens that there are here.
+func tokenForbidden() bool { return isTrue(os.Getenv("HF_HUB_DISABLE_IMPLICIT_TOKEN")) }
+
+func isTrue(value string) bool {
 	return slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
@@ -55,6 +62,9 @@ func endpoint() (*url.URL, error) {
 }
 
 func token() (string, error) {
+	if tokenForbidden() {
+		return "", nil
+	}
 	source, value := "HF_TOKEN", cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN"))
 	if strings.TrimSpace(value) == "" {
 		path, err := locate(os.Getenv("HF_TOKEN_PATH"), "token")

@@ -5,6 +5,7 @@
 //	models--OWNER--NAME/snapshots/COMMIT/PATH   a relative link to a blob
 //	models--OWNER--NAME/refs/REVISION           the commit of a branch or tag
 //	models--OWNER--NAME/.no_exist/COMMIT/PATH   a file that the commit lacks
+//	models--OWNER--NAME/trees/COMMIT.json       theirs: the commit's list of files
 //	models--OWNER--NAME/.repairs                ours: changes when a damaged file is replaced
 //	.locks/models--OWNER--NAME/DIGEST.lock      held while a blob is written
 package hub
@@ -47,7 +48,6 @@ type Repository struct {
 	id, revision  string
 	cache, folder string // folder is a name within cache
 	commit        string // empty until known
-	confirmed     bool   // the hub has had the commit, now or before
 	refresh       bool
 	earlier       []string // the files of the commit that Refresh left
 	progress      func(sapwood.Progress)
@@ -76,7 +76,6 @@ func Open(id, revision string, progress func(sapwood.Progress)) (*Repository, er
 		r.commit = revision
 	} else if text, err := os.ReadFile(r.path("refs", revision)); err == nil {
 		r.commit = sha1Pattern.FindString(strings.TrimSpace(string(text)))
-		r.confirmed = r.commit != ""
 	}
 	return r, nil
 }
@@ -107,7 +106,7 @@ func (r *Repository) Lacks(name string) bool {
 // the files that are cached.
 func (r *Repository) Refresh() {
 	r.earlier = append(r.earlier, r.Cached()...)
-	r.commit, r.confirmed, r.refresh = "", false, true
+	r.commit, r.refresh = "", true
 }
 
 // Get brings a file into Dir, unless it is there.
@@ -148,15 +147,14 @@ func (r *Repository) describe(ctx context.Context, name string) (b blob, err err
 	}
 	b, err = r.client.describe(ctx, r.address(name))
 	switch {
-	case errors.Is(err, ErrNotFound) && r.confirmed:
-		// The commit is known to exist, so it is the file that does not.
+	case r.commit != "" && errors.Is(err, absence{r.commit}):
 		return b, cmp.Or(replace(r.path(".no_exist", r.commit, name), ""), err)
 	case err != nil:
 		return b, err
 	case r.commit != "" && b.commit != r.commit:
 		return b, fmt.Errorf("the server has commit %s in place of %s: %w", b.commit, r.commit, ErrNotFound)
 	}
-	r.commit, r.confirmed = b.commit, true
+	r.commit = b.commit
 	return b, nil
 }
 

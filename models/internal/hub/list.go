@@ -55,7 +55,7 @@ func (r *Repository) List(ctx context.Context) (names []string, err error) {
 	if json.Unmarshal(text, &listing) != nil || !sha1Pattern.MatchString(listing.Commit) {
 		return nil, fmt.Errorf("%s did not list the files as a hub does; check HF_ENDPOINT, and any proxy or sign-in page in between", r.client.endpoint.Host)
 	}
-	r.commit, r.confirmed = cmp.Or(r.commit, listing.Commit), true
+	r.commit = cmp.Or(r.commit, listing.Commit)
 	for _, file := range listing.Files {
 		names = append(names, file.Name)
 	}

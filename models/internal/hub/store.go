@@ -33,20 +33,30 @@ func (r *Repository) store(ctx context.Context, d *download) error {
 	if info, err := os.Lstat(pointer); err == nil && info.Mode().IsRegular() && d.intact(ctx, verb, pointer) {
 		return nil // a cache on a disk without links
 	}
-	if damaged := r.Has(d.name); !d.intact(ctx, verb, d.path) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if damaged {
-			if err := replace(r.path(repairs), rand.Text()); err != nil {
-				return err
-			}
-		}
-		if err := d.run(ctx); err != nil {
+	if !d.intact(ctx, verb, d.path) {
+		if err := r.replaceBlob(ctx, d); err != nil {
 			return err
 		}
 	}
 	return link(d.path, pointer)
+}
+
+// replaceBlob downloads a blob that is missing or damaged.
+func (r *Repository) replaceBlob(ctx context.Context, d *download) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if r.Has(d.name) {
+		if err := replace(r.path(repairs), rand.Text()); err != nil {
+			return err
+		}
+	}
+	damaged := sharedFile(r.cache, d.path)
+	if err := d.run(ctx); err != nil {
+		return err
+	}
+	_, err := releaseShared(r.cache, damaged)
+	return err
 }
 
 // await takes the lock, and meanwhile reports how far its holder has come.

@@ -49,6 +49,8 @@ func readConfig(path string) (*config, error) {
 	c := &config{PhonemeType: "espeak", Symbols: 256, Speakers: 1}
 	c.Inference.NoiseScale, c.Inference.LengthScale, c.Inference.NoiseWidth = 0.667, 1, 0.8
 	if err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), c); err == nil {
+		// Some published voices have Python's spelling, "PhonemeType.ESPEAK".
+		c.PhonemeType = strings.ToLower(strings.TrimPrefix(c.PhonemeType, "PhonemeType."))
 		err = c.validate()
 	}
 	if err != nil {

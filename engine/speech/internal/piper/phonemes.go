@@ -3,6 +3,7 @@ package piper
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -34,6 +35,17 @@ func (c *config) symbols(ipa string) []string {
 		rest = rest[length:]
 	}
 	return symbols
+}
+
+// letters prepares text for a voice that reads letters. Piper once folded their case
+// before training and now keeps it, so a capital stays where the voice has one.
+func (c *config) letters(text string) string {
+	return strings.Map(func(letter rune) rune {
+		if c.lookUp(string(letter)) != nil {
+			return letter
+		}
+		return unicode.ToLower(letter)
+	}, norm.NFD.String(text))
 }
 
 // lookUp returns nil for a symbol that the graph has no embedding for.

@@ -87,12 +87,9 @@ func (m *Model) English() bool {
 // Phrases returns the phoneme ids of a sentence, in runs short enough for
 // [Model.Synthesize]. There are none if there is nothing to pronounce.
 func (m *Model) Phrases(ctx context.Context, sentence string) ([][]int64, error) {
-	phonemes := strings.ToLower(sentence)
-	if m.phonemizer != nil {
-		var err error
-		if phonemes, err = m.phonemizer.Phonemes(ctx, sentence); err != nil {
-			return nil, err
-		}
+	phonemes, err := m.phonemes(ctx, sentence)
+	if err != nil {
+		return nil, err
 	}
 	var runs [][]int64
 	for _, symbols := range phrases(m.config.symbols(phonemes)) {
@@ -107,6 +104,13 @@ func (m *Model) Phrases(ctx context.Context, sentence string) ([][]int64, error)
 		}
 	}
 	return runs, nil
+}
+
+func (m *Model) phonemes(ctx context.Context, sentence string) (string, error) {
+	if m.phonemizer == nil {
+		return m.config.letters(sentence), nil
+	}
+	return m.phonemizer.Phonemes(ctx, sentence)
 }
 
 // Synthesize returns the sound of one phrase.

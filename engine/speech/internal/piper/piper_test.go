@@ -117,6 +117,13 @@ func TestClustersMergeLongestFirstAndMapsApply(t *testing.T) {
 	}
 }
 
+func TestVoiceOfLettersKeepsTheCapitalsThatItHas(t *testing.T) {
+	m := &Model{config: &config{Symbols: 9, PhonemeIDs: map[string][]int64{"A": {1}, "a": {2}, "b": {3}, "\u0301": {4}}}}
+	if got := onePhrase(t, m, "AaBÁ"); !slices.Equal(got, []int64{1, 2, 3, 1, 4}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestPhrasesAreBoundedAndLoseNoWord(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
