@@ -43,7 +43,7 @@ func TestManyOpensAndClosesDoNotHang(t *testing.T) {
 				return err
 			}
 			player.Play(t.Context(), make([]int16, 22050), nil)
-			recorder, err := sound.NewRecorder(input(nullBackend, ""), 16000)
+			recorder, err := sound.NewRecorder(input(nullBackend, "", 0), 16000)
 			if err != nil {
 				return errors.Join(err, player.Close())
 			}
@@ -74,11 +74,11 @@ func TestMicrophoneIsChosenByListedNameOrPartOfIt(t *testing.T) {
 	if len(listed) != 2 || !listed[0].Microphone || listed[1].Microphone {
 		t.Fatalf("listed %v", listed)
 	}
-	if _, err := sound.NewRecorder(input(nullBackend, "kitchen"), 16000); !errors.Is(err, sound.ErrNoDevice) || !strings.Contains(err.Error(), listed[0].Name) {
+	if _, err := sound.NewRecorder(input(nullBackend, "kitchen", 0), 16000); !errors.Is(err, sound.ErrNoDevice) || !strings.Contains(err.Error(), listed[0].Name) {
 		t.Errorf("an unknown name gave %v", err)
 	}
 	for _, name := range []string{listed[0].Name, "capture "} {
-		recorder, err := sound.NewRecorder(input(nullBackend, name), 16000)
+		recorder, err := sound.NewRecorder(input(nullBackend, name, 0), 16000)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,11 +1,13 @@
 package audio
 
 /*
+#cgo linux LDFLAGS: -Wl,--wrap=dlsym
 #include <stdlib.h>
 */
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,11 +38,12 @@ func Speaker(name string) sound.Output {
 }
 
 // Microphone returns the capture device of that name, or the default one for "".
-func Microphone(name string) sound.Input {
+// The channel is as in [sound.Taking].
+func Microphone(name string, channel int) sound.Input {
 	if room := sound.RoomNamed(name); room != nil {
-		return room.Input
+		return room.Microphone(channel)
 	}
-	return input(realBackends, name)
+	return input(realBackends, name, channel)
 }
 
 func output(backends []malgo.Backend, name string) sound.Output {
@@ -49,9 +52,9 @@ func output(backends []malgo.Backend, name string) sound.Output {
 	}
 }
 
-func input(backends []malgo.Backend, name string) sound.Input {
+func input(backends []malgo.Backend, name string, channel int) sound.Input {
 	return func(rate int, take func([]float32)) (func(), error) {
-		return open(backends, malgo.Capture, name, sound.Taking(rate, take))
+		return open(backends, malgo.Capture, name, sound.Taking(rate, channel, take))
 	}
 }
 
@@ -117,8 +120,14 @@ func open(backends []malgo.Backend, kind malgo.DeviceType, name string, handle s
 		}
 		if name == "" || id != nil {
 			found = true
-			if device, err := system.start(kind, id, handle); err == nil {
+			device, err := system.start(kind, id, handle)
+			if err == nil {
 				return func() { device.Uninit(); system.close() }, nil
+			}
+			// The handler's refusal is final: another backend would give the same device's channels mixed.
+			if !errors.Is(err, errUnusable) {
+				system.close()
+				return nil, err
 			}
 		}
 		system.close()
@@ -163,6 +172,9 @@ func holding(names []string, part string) []string {
 	})
 }
 
+// errUnusable is for a device that a backend cannot start.
+var errUnusable = errors.New("the device does not start")
+
 func (s system) start(kind malgo.DeviceType, id *malgo.DeviceID, handle sound.Handler) (*malgo.Device, error) {
 	config := s.configure(kind)
 	if id != nil {
@@ -170,26 +182,31 @@ func (s system) start(kind malgo.DeviceType, id *malgo.DeviceID, handle sound.Ha
 		defer C.free(pointer)
 		config.Playback.DeviceID, config.Capture.DeviceID = pointer, pointer
 	}
-	var each func([]float32) // set before the device starts
+	var each func([]float32) // set before the device starts, as channels is
+	channels := 1
 	device, err := malgo.InitDevice(s.Context, config, malgo.DeviceCallbacks{
 		Data: func(samples, recorded []byte, frames uint32) {
 			if kind == malgo.Capture {
 				samples = recorded
 			}
 			if len(samples) > 0 {
-				each(unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(samples))), frames))
+				each(unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(samples))), int(frames)*channels))
 			}
 		},
 	})
 	if err != nil {
-		return nil, err
+		return nil, errUnusable
 	}
-	if each, err = handle(int(device.SampleRate())); err == nil {
-		err = device.Start()
+	if kind == malgo.Capture {
+		channels = int(device.CaptureChannels())
 	}
-	if err != nil {
+	if each, err = handle(int(device.SampleRate()), channels); err != nil {
 		device.Uninit()
 		return nil, err
+	}
+	if err := device.Start(); err != nil {
+		device.Uninit()
+		return nil, errUnusable
 	}
 	return device, nil
 }
@@ -205,8 +222,8 @@ func (s system) configure(kind malgo.DeviceType) malgo.DeviceConfig {
 	config.PeriodSizeInMilliseconds, config.Periods = uint32(period.Milliseconds()), uint32(periods)
 	config.NoFixedSizedCallback = 1 // which would hold one more period
 	config.Playback.Format, config.Playback.Channels = malgo.FormatF32, 1
-	config.Capture.Format, config.Capture.Channels = malgo.FormatF32, 1
-	config.Alsa.NoMMap = 1 // ALSA's plugins for sound servers lack it
+	config.Capture.Format, config.Capture.Channels = malgo.FormatF32, 0 // as many as it has
+	config.Alsa.NoMMap = 1                                              // ALSA's plugins for sound servers lack it
 	config.Pulse.StreamNamePlayback, config.Pulse.StreamNameCapture = "Sapwood", "Sapwood"
 	return config
 }

@@ -30,15 +30,17 @@ type listenFlags struct {
 
 func addListenFlags(command *cobra.Command) *listenFlags {
 	f := &listenFlags{}
+	f.options.OnMute = func(err error) { notice("%v", err) }
 	flags := command.Flags()
 	flags.BoolVar(&f.on, "listen", false, "hear the user through a microphone")
 	flags.StringVar(&f.options.Device, "microphone", "", `the microphone to listen to; see "sapwood devices"`)
+	flags.IntVar(&f.options.Channel, "channel", 0, "the microphone's channel, from 1 (default: both of two, and the first of more)")
 	flags.DurationVar(&f.options.Silence, "silence", speech.DefaultSilence, "the silence that ends the user's turn")
 	flags.BoolVar(&f.options.HalfDuplex, "half-duplex", false, "do not listen while speaking")
 	flags.StringVar(&f.recognizer, "recognizer", speech.DefaultRecognizer, "the Whisper model that transcribes: tiny, base, small, or another's id or path")
 	flags.StringVar(&f.language, "language", "", "the user's language, such as en, or auto (default: the voice's)")
 	command.PreRunE = func(*cobra.Command, []string) error {
-		for _, name := range []string{"microphone", "silence", "half-duplex", "recognizer", "language"} {
+		for _, name := range []string{"microphone", "channel", "silence", "half-duplex", "recognizer", "language"} {
 			if flags.Changed(name) && !f.on && command.Name() == "chat" {
 				return fmt.Errorf("--%s needs --listen", name)
 			}
@@ -67,6 +69,8 @@ func (c *chat) converse(ctx context.Context, typed *agent.ChatOptions) (err erro
 		return err
 	}
 	c.listen.options.Speaker, _ = options.Speaker.(*speech.Speaker)
+	screen := &screen{live: term.IsTerminal(int(os.Stderr.Fd()))}
+	c.listen.options.OnMute = func(err error) { screen.notice(err.Error()) }
 	listener, err := speech.OpenListener(ctx, &c.listen.options)
 	if err != nil {
 		return err
@@ -96,7 +100,6 @@ func (c *chat) converse(ctx context.Context, typed *agent.ChatOptions) (err erro
 		return err
 	}
 
-	screen := &screen{live: term.IsTerminal(int(os.Stderr.Fd()))}
 	if screen.live {
 		c.greet(model, "Ctrl-C")
 	}
@@ -120,7 +123,7 @@ type patient struct {
 func (p patient) Listen(ctx context.Context, report func(sapwood.Turn)) error {
 	err := p.Listener.Listen(ctx, report)
 	if errors.Is(err, speech.ErrSilent) {
-		p.tell(err.Error() + ` with --microphone; "sapwood devices" lists them`)
+		p.tell(err.Error() + ` with --microphone or --channel; "sapwood devices" lists the microphones`)
 		return p.Listener.Listen(ctx, report)
 	}
 	return err
@@ -150,8 +153,10 @@ func (s *screen) connect(options *agent.VoiceChatOptions) {
 		})
 	}
 	options.OnInterrupt = func(string) { s.write(func() { fmt.Fprintln(os.Stderr, "[interrupted]") }) }
-	options.OnNotice = func(text string) { s.write(func() { notice("%s", text) }) }
+	options.OnNotice = s.notice
 }
+
+func (s *screen) notice(text string) { s.write(func() { notice("%s", text) }) }
 
 func (s *screen) show(activity agent.Activity) {
 	s.write(func() {

@@ -180,6 +180,10 @@ func TestWrongSilentAndUnpluggedMicrophonesAreNamed(t *testing.T) {
 	tone, _ := filepath.Abs("../../engine/speech/testdata/one-speaker.onnx") // which loads at once
 	chat := server.chat("--voice", tone)
 	chat.await("half duplex", "[listening]", "the microphone is silent")
+	noise := exec.Command("pacat", "--device=mouth")
+	noise.Stdin = strings.NewReader(strings.Repeat("a hum, and then nothing ", 2000))
+	server.background(noise)
+	chat.await("the microphone is silent")
 	_ = server.process.Process.Kill()
 	chat.await("check that it is still connected")
 	chat.end(1)

@@ -27,7 +27,9 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
 	}
 	options, flags := speech.RecognizerOptions{Progress: display.Report}, command.Flags()
 	model := flags.StringP("model", "m", speech.DefaultRecognizer, "tiny, base, small, a Hugging Face id, a folder, or a ggml file for whisper.cpp")
-	language := flags.StringP("language", "l", "", "a code such as en (default: detect it)")
+	var request speech.WAVRequest
+	flags.StringVarP(&request.Language, "language", "l", "", "a code such as en (default: detect it)")
+	flags.IntVar(&request.Channel, "channel", 0, "the one channel to transcribe, from 1 (default: a mix of all)")
 	flags.BoolVar(&options.FullWindow, "full-window", false, "pad short recordings to 30 s, which is slower")
 	addDeviceFlags(command, &options.Device, &options.VRAMBudget, &options.Threads)
 
@@ -43,12 +45,12 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
 			return err
 		}
 		defer closing(&err, recognizer)
-		if _, err := recognizer.Transcribe(ctx, sapwood.TranscribeRequest{Language: *language}); err != nil {
+		if _, err := recognizer.Transcribe(ctx, sapwood.TranscribeRequest{Language: request.Language}); err != nil {
 			return err
 		}
 		failed := 0
 		for _, path := range paths {
-			failure := transcribeFile(ctx, recognizer, path, *language)
+			failure := transcribeFile(ctx, recognizer, path, request)
 			if _, err := fmt.Println(); err != nil || ctx.Err() != nil {
 				return errors.Join(err, ctx.Err())
 			}
@@ -83,9 +85,9 @@ func checkWAV(path string) error {
 
 // transcribeFile leaves its work behind at Ctrl-C, since neither opening a pipe nor
 // reading from one can be interrupted.
-func transcribeFile(ctx context.Context, recognizer *speech.Recognizer, path, language string) error {
+func transcribeFile(ctx context.Context, recognizer *speech.Recognizer, path string, request speech.WAVRequest) error {
 	done := make(chan error, 1)
-	go func() { done <- printWords(ctx, recognizer, path, language) }()
+	go func() { done <- printWords(ctx, recognizer, path, request) }()
 	select {
 	case err := <-done:
 		return err
@@ -94,7 +96,7 @@ func transcribeFile(ctx context.Context, recognizer *speech.Recognizer, path, la
 	}
 }
 
-func printWords(ctx context.Context, recognizer *speech.Recognizer, path, language string) (err error) {
+func printWords(ctx context.Context, recognizer *speech.Recognizer, path string, request speech.WAVRequest) (err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -106,10 +108,12 @@ func printWords(ctx context.Context, recognizer *speech.Recognizer, path, langua
 		return errors.New("this is a terminal; pipe WAV in, or name a file")
 	}
 	separator := ""
-	_, err = recognizer.TranscribeWAV(ctx, speech.WAVRequest{WAV: file, Language: language, Stream: func(text string) error {
+	request.WAV = file
+	request.Stream = func(text string) error {
 		_, err := fmt.Print(separator, printable(text))
 		separator = " "
 		return err
-	}})
+	}
+	_, err = recognizer.TranscribeWAV(ctx, request)
 	return err
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/sapwood/sapwood/engine/speech"
 )
 
 func TestTranscribeGivesEachFileALineAndGoesOnPastABadOne(t *testing.T) {
@@ -41,7 +43,7 @@ func TestCtrlCDoesNotWaitForAPipesWriter(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	done := make(chan error, 1)
-	go func() { done <- transcribeFile(ctx, nil, pipe, "") }()
+	go func() { done <- transcribeFile(ctx, nil, pipe, speech.WAVRequest{}) }()
 	select {
 	case err := <-done:
 		if !errors.Is(err, context.Canceled) {

@@ -2,10 +2,8 @@ package speech
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/speech/internal/turns"
@@ -49,7 +47,7 @@ func (l *Listener) capture(ctx context.Context, recorder *sound.Recorder) (err e
 		if l.tap != nil {
 			played = l.tap.read(played[:0])
 		}
-		l.checkSilent(recorded)
+		l.checkMuted(recorded)
 		err = taker.Hear(ctx, recorded, played, l.publish)
 	}
 	return err
@@ -60,22 +58,6 @@ func (l *Listener) publish(turn sapwood.Turn) {
 	defer l.mutex.Unlock()
 	l.turn = turn
 	l.tell(func(a *audience) { a.turns = append(a.turns, turn) })
-}
-
-func (l *Listener) checkSilent(recorded []float32) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	switch {
-	case l.zeros < 0:
-	case slices.ContainsFunc(recorded, func(sample float32) bool { return sample != 0 }):
-		l.zeros = -1
-	case len(l.audience) > 0:
-		if l.zeros += len(recorded); l.zeros >= int(silentAfter/time.Second)*turns.Rate {
-			l.zeros = -1
-			err := fmt.Errorf("%w: it has given only zeros for %v; unmute it, or choose another", ErrSilent, silentAfter)
-			l.tell(func(a *audience) { a.err = err })
-		}
-	}
 }
 
 // tell changes every audience. The caller holds the mutex.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -18,15 +19,13 @@ import (
 	"github.com/sapwood/sapwood/internal/sound"
 )
 
-// ErrSilent says that a microphone has given nothing but zeros, as a muted one
-// does. A [Listener] says so once, and can then be listened to as before.
+// ErrSilent says that a microphone gives no signal, as a muted one does. Listen
+// returns it once for a microphone that has never given any, and can then be called
+// again. A later silence goes to [ListenerOptions.OnMute].
 var ErrSilent = errors.New("the microphone is silent")
 
 // DefaultSilence is the silence that ends a turn, unless the options say otherwise.
 const DefaultSilence = 600 * time.Millisecond
-
-// silentAfter is for how long someone must have listened to zeros for [ErrSilent].
-const silentAfter = 5 * time.Second
 
 // ListenerOptions say how to listen. Nil and the zero value work.
 type ListenerOptions struct {
@@ -34,6 +33,9 @@ type ListenerOptions struct {
 
 	// Device names the microphone, as [Devices] does, or by a part of its name.
 	Device string
+	// Channel is the microphone's channel to listen to, from 1. With zero, the two
+	// of a stereo device are mixed, and of more than two the first is taken.
+	Channel int
 	// Silence ends a turn. It is from 100 ms to 10 s, or zero for [DefaultSilence].
 	Silence time.Duration
 	// Speaker is the agent's own voice, which is then never taken for a person's.
@@ -41,6 +43,10 @@ type ListenerOptions struct {
 	Speaker *Speaker
 	// HalfDuplex does not listen while Speaker sounds, so it cannot be interrupted.
 	HalfDuplex bool
+	// OnMute is told each time that a microphone that has worked goes silent, with an
+	// error that wraps [ErrSilent]. Listening goes on. It is called on the listener's
+	// own goroutine, and must not block or call Close. Nil logs a warning.
+	OnMute func(error)
 }
 
 // A Listener finds a person's turns in a microphone's sound. It implements
@@ -53,13 +59,14 @@ type Listener struct {
 	whyHalfDuplex string
 	tap           *tap // nil without a speaker
 	life          lifetime
+	onMute        func(error)
+	mute          muteWatch // used by capture alone
 
 	mutex     sync.Mutex
 	capturing sync.WaitGroup
 	connected bool
 	turn      sapwood.Turn // the newest
 	audience  []*audience
-	zeros     int // samples of them that were listened to; -1 once that no longer matters
 }
 
 // An audience is one call of Listen.
@@ -73,7 +80,15 @@ type audience struct {
 // without ONNX Runtime or Silero VAD it wraps [ErrNoLibraries].
 func OpenListener(ctx context.Context, options *ListenerOptions) (*Listener, error) {
 	options = cmp.Or(options, &ListenerOptions{})
-	l := &Listener{input: audio.Microphone(options.Device), silence: cmp.Or(options.Silence, DefaultSilence), life: newLifetime("listener")}
+	l := &Listener{
+		input:   audio.Microphone(options.Device, options.Channel),
+		silence: cmp.Or(options.Silence, DefaultSilence),
+		life:    newLifetime("listener"),
+		onMute:  options.OnMute,
+	}
+	if l.onMute == nil {
+		l.onMute = func(err error) { slog.Warn(err.Error()) }
+	}
 	if l.silence < 100*time.Millisecond || l.silence > 10*time.Second {
 		return nil, fmt.Errorf("the silence that ends a turn is %v, and must be from 100ms to 10s", l.silence)
 	}

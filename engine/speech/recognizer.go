@@ -109,6 +109,8 @@ type WAVRequest struct {
 	// WAV is read as it is needed, so a recording of any length takes little
 	// memory. A Read that blocks is not interrupted.
 	WAV io.Reader
+	// Channel is the one to transcribe, from 1. Zero mixes them all.
+	Channel int
 	// Language is a code such as "en". If empty, the language is detected.
 	Language string
 	// Stream, if not nil, receives the text of each stretch of up to 30 s that has
@@ -117,13 +119,16 @@ type WAVRequest struct {
 }
 
 // TranscribeWAV is like [Recognizer.Transcribe], for WAV with integer, float or
-// G.711 samples at any rate. It takes the mean of the channels.
+// G.711 samples at any rate.
 func (r *Recognizer) TranscribeWAV(ctx context.Context, request WAVRequest) (sapwood.Transcript, error) {
 	if request.WAV == nil {
 		request.WAV = strings.NewReader("")
 	}
 	in, err := wav.NewReader(request.WAV)
 	if err != nil {
+		return sapwood.Transcript{}, err
+	}
+	if err := in.Choose(request.Channel); err != nil {
 		return sapwood.Transcript{}, err
 	}
 	return r.transcribe(ctx, recording{in.Read, in.Rate, request.Language, request.Stream})

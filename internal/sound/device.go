@@ -4,9 +4,12 @@ package sound
 
 import (
 	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
+	"github.com/sapwood/sapwood/internal/downmix"
 	"github.com/sapwood/sapwood/internal/resample"
 )
 
@@ -30,12 +33,13 @@ type Output func(rate int, fill func(samples []int16)) (stop func(), err error)
 // An Input is like an [Output], for samples that it has just recorded.
 type Input func(rate int, take func(samples []float32)) (stop func(), err error)
 
-// A Handler is given a device's rate, and returns what fills or takes its samples.
-type Handler func(rate int) (func(samples []float32), error)
+// A Handler is given a device's rate and number of channels, and returns what fills
+// or takes its interleaved samples.
+type Handler func(rate, channels int) (func(samples []float32), error)
 
-// Filling resamples what fill gives at rate hertz to a device's rate.
+// Filling resamples what fill gives at rate hertz to the rate of a device with one channel.
 func Filling(rate int, fill func([]int16)) Handler {
-	return func(deviceRate int) (func([]float32), error) {
+	return func(deviceRate, _ int) (func([]float32), error) {
 		resampler, err := resample.New(rate, deviceRate)
 		var whole []int16
 		var scaled, ready []float32
@@ -52,13 +56,28 @@ func Filling(rate int, fill func([]int16)) Handler {
 	}
 }
 
-// Taking resamples what a device records to rate hertz, for take.
-func Taking(rate int, take func([]float32)) Handler {
-	return func(deviceRate int) (func([]float32), error) {
+// Taking resamples one channel of what a device records to rate hertz, for take.
+// The channel counts from 1.
+//
+// With channel 0, the two of a stereo device are mixed, since the microphone may be
+// on either. A device with more is an array, and only its first is taken: that is
+// where arrays put their processed sound, and another may be their own playback.
+func Taking(rate, channel int, take func([]float32)) Handler {
+	return func(deviceRate, channels int) (func([]float32), error) {
+		chosen := channel
+		if chosen == 0 && channels > 2 {
+			chosen = 1
+			slog.Info("listening to the first of the microphone's channels", "channels", channels)
+		}
+		mixer, err := downmix.New(deviceRate, channels, chosen)
+		if err != nil {
+			return nil, fmt.Errorf("the microphone: %w", err)
+		}
 		resampler, err := resample.New(deviceRate, rate)
-		var ready []float32
-		return func(in []float32) {
-			ready = resampler.Append(ready[:0], in)
+		var mixed, ready []float32
+		return func(frames []float32) {
+			mixed = mixer.Append(mixed[:0], frames)
+			ready = resampler.Append(ready[:0], mixed)
 			take(ready)
 		}, err
 	}

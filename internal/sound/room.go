@@ -87,9 +87,11 @@ func (r *Room) Output(rate int, fill func([]int16)) (func(), error) {
 	return r.plug(&r.fill, Filling(rate, fill))
 }
 
-// Input is the room's microphone.
-func (r *Room) Input(rate int, take func([]float32)) (func(), error) {
-	return r.plug(&r.take, Taking(rate, take))
+// Microphone returns the room's microphone, which has one channel.
+func (r *Room) Microphone(channel int) Input {
+	return func(rate int, take func([]float32)) (func(), error) {
+		return r.plug(&r.take, Taking(rate, channel, take))
+	}
 }
 
 func (r *Room) plug(socket *func([]float32), handle Handler) (func(), error) {
@@ -98,7 +100,7 @@ func (r *Room) plug(socket *func([]float32), handle Handler) (func(), error) {
 		defer r.mutex.Unlock()
 		*socket = each
 	}
-	each, err := handle(RoomRate)
+	each, err := handle(RoomRate, 1)
 	if err == nil {
 		set(each)
 	}

@@ -115,7 +115,7 @@ func TestDeviceOfAnotherRateGetsTheSameTone(t *testing.T) {
 		for i := range samples {
 			samples[i], made = int16(tone(made, 22050)*(1<<15)), made+1
 		}
-	})(48000)
+	})(48000, 1)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,9 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
+
+	"github.com/sapwood/sapwood/internal/downmix"
 )
 
 // A Reader decodes WAV from a file or a pipe, a piece at a time.
@@ -18,8 +21,10 @@ type Reader struct {
 	in     *bufio.Reader
 	width  int // bytes a sample
 	decode func([]byte) float32
-	left   int64 // bytes of sound that the header still promises
-	sized  bool  // whether it promises anything
+	mixer  *downmix.Mixer
+	frames []float32 // decoded, and not yet mixed
+	left   int64     // bytes of sound that the header still promises
+	sized  bool      // whether it promises anything
 }
 
 // ErrCut follows the last sample of a file that holds fewer than its header says.
@@ -48,7 +53,13 @@ func NewReader(in io.Reader) (*Reader, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return r, nil
+	return r, r.Choose(0)
+}
+
+// Choose has Read give one channel, which counts from 1, or with 0 a mix of them all.
+func (r *Reader) Choose(channel int) (err error) {
+	r.mixer, err = downmix.New(r.Rate, r.Channels, channel)
+	return err
 }
 
 func (r *Reader) readChunks() error {
@@ -104,7 +115,7 @@ func (r *Reader) setFormat(format []byte) (err error) {
 	return err
 }
 
-// Read fills samples with the mean of the channels, full scale being 1. It
+// Read fills samples with a mix of the channels, full scale being 1. It
 // returns what has arrived, waiting only for the first frame. After the last
 // one it returns io.EOF, or ErrCut.
 func (r *Reader) Read(samples []float32) (int, error) {
@@ -122,13 +133,11 @@ func (r *Reader) Read(samples []float32) (int, error) {
 	}
 	count := min(len(samples), int(min(int64(r.in.Buffered()), r.left))/frame)
 	data, _ := r.in.Peek(count * frame) // they are buffered
-	for i := range count {
-		var sum float32
-		for at := i * frame; at < (i+1)*frame; at += r.width {
-			sum += r.decode(data[at:])
-		}
-		samples[i] = sum / float32(r.Channels)
+	r.frames = r.frames[:0]
+	for sample := range slices.Chunk(data, r.width) {
+		r.frames = append(r.frames, r.decode(sample))
 	}
+	r.mixer.Append(samples[:0], r.frames)
 	r.left -= int64(len(data))
 	_, err := r.in.Discard(len(data))
 	return count, err

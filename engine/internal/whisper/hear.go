@@ -46,7 +46,7 @@ func Hear(ctx context.Context, d Decoder, samples []float32, language string, fu
 		return heard, nil
 	}
 	// Some scripts take more tokens than the decoder holds, and a loop hides all that follows it.
-	if !r.Ended && (!looped && len(samples) > 4*Rate || len(samples) > MaxSamples/2) {
+	if !r.Ended && len(samples) > 4*Rate {
 		return hearHalves(ctx, d, samples, r.Language, full)
 	}
 	var text strings.Builder

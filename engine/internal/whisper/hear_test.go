@@ -92,16 +92,18 @@ func TestTextThatOutgrowsTheDecoderIsHeardInHalves(t *testing.T) {
 	}
 }
 
-func TestLoopInLongSoundDoesNotHideTheRest(t *testing.T) {
-	samples := babble(30)
-	s := &script{say: func(w Window) []string {
-		if &w.Samples[0] == &samples[0] {
-			return slices.Repeat([]string{"no"}, 1000)
+func TestLoopDoesNotHideTheRest(t *testing.T) {
+	for _, seconds := range []float64{8, 30} {
+		samples := babble(seconds)
+		s := &script{say: func(w Window) []string {
+			if &w.Samples[0] == &samples[0] {
+				return slices.Repeat([]string{"no"}, 1000)
+			}
+			return []string{"later"}
+		}}
+		if got := hear(t, s, samples); !strings.HasPrefix(got, "no no no later") || len(s.windows) > 16 {
+			t.Errorf("%v s: heard %q in windows %v", seconds, got, s.windows)
 		}
-		return []string{"later"}
-	}}
-	if got := hear(t, s, samples); !strings.HasPrefix(got, "no no no later") || len(s.windows) > 8 {
-		t.Errorf("heard %q in windows %v", got, s.windows)
 	}
 }
 
