@@ -64,7 +64,7 @@ func (v *Voice) record(ctx context.Context, text string, write func([]int16) err
 			return write(next.withPause())
 		})
 		if err == nil && silent {
-			return errors.New("the text has no words to say; emoji and code blocks are left out")
+			return errors.New("the text has no words to say; decorative emoji, code blocks and reasoning are left out")
 		}
 		return err
 	})

@@ -96,32 +96,53 @@ type phrase struct {
 
 // read synthesises a script, and passes on each phrase as it is made.
 func (v *Voice) read(ctx context.Context, text *script, deliver func(phrase) error) error {
-	cleaner := spoken.Cleaner{English: v.model.English()}
-	return text.sentences(ctx, func(sentence string, end int) error {
-		runs, err := v.model.Phrases(ctx, cleaner.Clean(sentence))
-		if err != nil {
-			return err
-		}
-		if len(runs) == 0 {
-			return deliver(phrase{end: end})
-		}
-		for i, ids := range runs {
-			var next phrase
-			if next.samples, err = v.model.Synthesize(ctx, ids); err != nil {
-				return err
-			}
-			if i == len(runs)-1 {
-				next.end = end
-			}
-			if next.end > 0 && !strings.HasSuffix(sentence, ",") { // a sentence that goes on has no pause
-				next.pause = v.SampleRate() / 5
-			}
-			if err := deliver(next); err != nil {
+	return v.lines(ctx, text, func(line spoken.Line) error { return v.readLine(ctx, line, deliver) })
+}
+
+// lines calls each with what to say for every sentence of a script.
+func (v *Voice) lines(ctx context.Context, text *script, each func(spoken.Line) error) error {
+	cleaner := spoken.NewCleaner(v.model.Language(), func(symbol rune) bool { return v.model.Pronounces(ctx, symbol) })
+	all := func(lines []spoken.Line) error {
+		for _, line := range lines {
+			if err := each(line); err != nil {
 				return err
 			}
 		}
 		return nil
+	}
+	err := text.sentences(ctx, func(sentence string, end int) error {
+		return all(cleaner.Add(spoken.Line{Text: sentence, End: end}))
 	})
+	if err != nil {
+		return err
+	}
+	return all(cleaner.Flush())
+}
+
+func (v *Voice) readLine(ctx context.Context, line spoken.Line, deliver func(phrase) error) error {
+	runs, err := v.model.Phrases(ctx, line.Text)
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 {
+		return deliver(phrase{end: line.End})
+	}
+	for i, ids := range runs {
+		var next phrase
+		if next.samples, err = v.model.Synthesize(ctx, ids); err != nil {
+			return err
+		}
+		if i == len(runs)-1 {
+			next.end = line.End
+		}
+		if next.end > 0 && !strings.HasSuffix(line.Text, ",") { // a sentence that goes on has no pause
+			next.pause = v.SampleRate() / 5
+		}
+		if err := deliver(next); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withPause returns the phrase as a file holds it.

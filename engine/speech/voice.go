@@ -33,7 +33,8 @@ type VoiceOptions struct {
 	Threads int
 	// Progress hears about the download, if there is one.
 	Progress func(sapwood.Progress)
-	// Logger hears once of each phoneme that the voice lacks. Nil logs nothing.
+	// Logger hears once of each phoneme that the voice lacks. With nil, only a
+	// voice that reads letters is heard of, by the default logger: what it lacks is text.
 	Logger *slog.Logger
 }
 
@@ -41,7 +42,6 @@ func (o *VoiceOptions) withDefaults() VoiceOptions {
 	options := *cmp.Or(o, &VoiceOptions{})
 	options.Speed = cmp.Or(options.Speed, 1)
 	options.Threads = cmp.Or(options.Threads, min(runtime.GOMAXPROCS(0), 4))
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	return options
 }
 

@@ -87,5 +87,8 @@ func pause(run []byte) int {
 	if space := bytes.LastIndexFunc(run, unicode.IsSpace); space > 0 {
 		return space
 	}
+	if tag := bytes.LastIndexByte(run, '<'); tag > 0 { // half of one would be taken for words
+		return tag
+	}
 	return len(run)
 }

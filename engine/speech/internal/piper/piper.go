@@ -3,6 +3,7 @@
 package piper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ import (
 	"github.com/sapwood/sapwood/internal/foreign"
 )
 
-// Options say how to run a voice. Only Speaker may be left out.
+// Options say how to run a voice. Only Speaker and Logger may be left out.
 type Options struct {
 	Espeak  string // the program's path
 	Speaker string
@@ -34,6 +35,7 @@ type Model struct {
 	phonemizer *espeak.Phonemizer // nil for a voice that reads letters
 	logger     *slog.Logger
 	reported   sync.Map // the symbols that have been logged as missing
+	pronounced sync.Map // whether espeak-ng names a symbol, for those that it was asked about
 }
 
 // Open loads the graph at path, and the settings at path + ".json".
@@ -50,7 +52,7 @@ func Open(ctx context.Context, path string, options Options) (*Model, error) {
 		return nil, err
 	}
 	scales := []float32{c.Inference.NoiseScale, c.Inference.LengthScale / float32(options.Speed), c.Inference.NoiseWidth}
-	m := &Model{config: c, logger: options.Logger, settings: []foreign.Tensor{{Shape: []int64{3}, Floats: scales}}}
+	m := &Model{config: c, logger: cmp.Or(options.Logger, defaultLogger(c)), settings: []foreign.Tensor{{Shape: []int64{3}, Floats: scales}}}
 	inputs := []string{"input", "input_lengths", "scales"}
 	if c.Speakers > 1 { // other graphs have no such input, and refuse it
 		inputs = append(inputs, "sid")
@@ -75,13 +77,41 @@ func Open(ctx context.Context, path string, options Options) (*Model, error) {
 	return m, nil
 }
 
+// defaultLogger hears of a skipped letter or digit, which changes what is said. A
+// skipped phoneme is as a rule a mark of length or stress, and does not.
+func defaultLogger(c *config) *slog.Logger {
+	if c.PhonemeType == "text" {
+		return slog.Default()
+	}
+	return slog.New(slog.DiscardHandler)
+}
+
 // SampleRate is in hertz.
 func (m *Model) SampleRate() int { return m.config.Audio.SampleRate }
 
-// English reports whether the voice speaks English.
-func (m *Model) English() bool {
-	language, _, _ := strings.Cut(strings.ToLower(m.config.Espeak.Voice), "-")
-	return language == "en"
+// Language is espeak-ng's code for the voice's, such as "en-us".
+func (m *Model) Language() string { return m.config.Espeak.Voice }
+
+// Pronounces reports whether the voice says anything for a symbol.
+func (m *Model) Pronounces(ctx context.Context, symbol rune) bool {
+	if m.phonemizer == nil {
+		return m.config.lookUp(string(symbol)) != nil
+	}
+	if known, asked := m.pronounced.Load(symbol); asked {
+		return known.(bool)
+	}
+	// Alone, espeak-ng names some symbols that it skips in a sentence.
+	with, err := m.phonemizer.Phonemes(ctx, "1 "+string(symbol)+" 1")
+	if err != nil {
+		return true // the sentence's own phonemes will meet the error again
+	}
+	without, err := m.phonemizer.Phonemes(ctx, "1 , 1")
+	if err != nil {
+		return true
+	}
+	known := len(strings.Fields(with)) > len(strings.Fields(without))
+	m.pronounced.Store(symbol, known)
+	return known
 }
 
 // Phrases returns the phoneme ids of a sentence, in runs short enough for

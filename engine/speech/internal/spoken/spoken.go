@@ -11,92 +11,111 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// A Line is a sentence of a text.
+type Line struct {
+	Text string
+	End  int // its place in the whole text, which a Cleaner only passes on; 0 for a part that more follows
+}
+
 // A Cleaner rewrites the sentences of one text, in order.
 type Cleaner struct {
-	English bool // also put amounts, times and symbols into English words
+	english    bool
+	vocabulary *vocabulary
+	pronounces func(symbol rune) bool
 
-	fence string // what closes the code block that is open, if one is
+	reasoning reasoningFilter
+	code      codeFilter
+	spoke     bool // some line has had words
 }
 
-// A rule replaces each match of pattern.
-type rule struct {
-	pattern     *regexp.Regexp
-	replacement string
+// NewCleaner returns a cleaner for a voice. The language is espeak-ng's code, such as
+// "en-us". Pronounces reports whether the voice has a name for a symbol.
+func NewCleaner(language string, pronounces func(symbol rune) bool) *Cleaner {
+	code, _, _ := strings.Cut(strings.ToLower(language), "-")
+	return &Cleaner{english: code == "en", vocabulary: vocabularyOf(code), pronounces: pronounces}
 }
 
-func replace(pattern, replacement string) rule {
-	return rule{regexp.MustCompile(pattern), replacement}
+// Add takes the next sentence, and returns those that are ready, with what to say for
+// each, which may be nothing. Sentences wait while they may turn out to be inside
+// reasoning or code.
+func (c *Cleaner) Add(sentence Line) []Line {
+	return c.clean(c.code.add(c.reasoning.add(sentence)))
 }
 
-func apply(rules []rule, text string) string {
-	for _, rule := range rules {
-		text = rule.pattern.ReplaceAllString(text, rule.replacement)
+// Flush ends the text. A block that was never closed was not one, so it is said.
+func (c *Cleaner) Flush() []Line {
+	lines := c.code.add(c.reasoning.release())
+	return c.clean(append(lines, c.code.release()...))
+}
+
+func (c *Cleaner) clean(lines []Line) []Line {
+	for i := range lines {
+		lines[i].Text = c.say(lines[i].Text)
+		c.spoke = c.spoke || lines[i].Text != ""
 	}
-	return text
+	return lines
 }
 
-var structure = []rule{
-	replace(`\x1b\[[0-9;]*[A-Za-z]`, ""),                                                                               // terminal colours
-	replace(`!?\[([^\]]*)\]\([^\s)]*(?:\s+"[^"]*")?\)+`, "$1"),                                                         // links and images
-	replace(`(?i)\b(?:https?|ftp)://(?:[^\s/@]+@)?(?:www\.)?([\pL\pN.-]*[\pL\pN])(?:[:/?#]\S*[^\s.,;:!?)*])?/?`, "$1"), // an address becomes its host
-	replace(`(?i)</?(?:a|b|i|u|p|br|hr|em|strong|code|pre|span|div|ul|ol|li|h[1-6])(?:\s+\w+=[^<>]*)?\s*/?>`, " "),
-	replace(`^(?:>\s+|>+$|#{1,6}\s+|[-+*•]\s+|\[[ xX]\]\s+)+`, ""), // quotes, headings, bullets, task boxes
-	replace(`^[*_]*(\d{1,3})[.)][*_]*\s+`, "$1, "),                 // list numbers
-	replace(`^[-=*_|:\s]+$`, ""),                                   // rules, also a table's
-	replace(`\[\^\w+\]`, ""),                                       // footnotes
-	replace(`(^|\s)[:;]-?[()DP](\s|$)`, " "),                       // smileys
-}
-
-var marks = []rule{
-	replace("[*`]+|~~", ""),
-	replace(`[_#~\\]+`, " "),
-	replace(`^[\s|]+|[\s|]+$`, ""),
-	replace(`\s*(?:\||—|→|[-=]+>|\s--?\s|\s–\s)\s*`, ", "), // all read as a pause
-	replace(`\s+([,;:.!?]+(?:\s|$))`, "$1"),
-	replace(`,+([,;:.!?])`, "$1"),
-	replace(`^(?:[,;:!?]|\.+(?:\s|$)|\s)+`, ""),
-}
-
-// Clean returns what to say for a sentence, which may be nothing.
-func (c *Cleaner) Clean(sentence string) string {
-	text := strings.Map(visible, html.UnescapeString(c.outsideCode(sentence)))
-	text = apply(structure, strings.TrimSpace(norm.NFC.String(text)))
-	if c.English {
+func (c *Cleaner) say(text string) string {
+	text = withoutMarkup(plainCharacters(text), c.vocabulary)
+	text = c.sayPictures(text)
+	if c.english {
+		text = sayDates(text)
+	}
+	text = c.sayDashes(text)
+	if c.english {
 		text = english(text)
 	}
-	return strings.Join(strings.Fields(apply(marks, text)), " ")
+	text = c.saySigns(text)
+	text = c.nameUnknownSymbols(apply(pauses, text))
+	return strings.Join(strings.Fields(text), " ")
 }
 
-var fence = regexp.MustCompile("```+|^~~~+")
+// entity needs its semicolon, or "this&nothing" would lose its "not".
+var entity = regexp.MustCompile(`&#?\w+;`)
 
-// outsideCode drops fenced code, which is of no use to a listener.
-func (c *Cleaner) outsideCode(text string) string {
-	var prose strings.Builder
-	from := 0
-	for _, at := range fence.FindAllStringIndex(text, -1) {
-		if mark := text[at[0]:at[1]]; c.fence == "" {
-			prose.WriteString(text[from:at[0]])
-			c.fence = mark
-		} else if strings.HasPrefix(mark, c.fence) {
-			c.fence, from = "", at[1]
+func plainCharacters(text string) string {
+	var plain strings.Builder
+	for _, r := range norm.NFC.String(entity.ReplaceAllStringFunc(text, html.UnescapeString)) {
+		switch {
+		case r == '\u200c': // part of Persian spelling
+			plain.WriteRune(r)
+		case unicode.In(r, unicode.Cf, unicode.Me, unicode.Variation_Selector): // these only steer the display
+		case unicode.IsSpace(r):
+			plain.WriteByte(' ')
+		case unicode.Is(disguised, r):
+			plain.WriteString(norm.NFKC.String(string(r)))
+		default:
+			plain.WriteRune(r)
 		}
 	}
-	if c.fence == "" {
-		prose.WriteString(text[from:])
-	}
-	return prose.String()
+	return strings.TrimSpace(strings.ReplaceAll(plain.String(), "∕", "/"))
 }
 
-// visible drops emoji and other pictures, which espeak-ng would name, and the
-// characters that only steer their display.
-func visible(r rune) rune {
-	switch {
-	case strings.ContainsRune("°℃℉№\u200c", r):
-		return r
-	case unicode.In(r, unicode.Cf, unicode.Me, unicode.Variation_Selector):
-		return -1
-	case unicode.Is(unicode.So, r), r >= 0x1f000 && r <= 0x1faff, strings.ContainsRune("‼⁉ℹ↔⤴⤵◻◼◽◾〰〽", r):
-		return ' '
-	}
-	return r
+// disguised holds the characters that are other forms of letters, digits and signs.
+var disguised = &unicode.RangeTable{
+	R16: []unicode.Range16{
+		{Lo: 0x2080, Hi: 0x2089, Stride: 1}, // subscripts
+		{Lo: 0x2103, Hi: 0x2109, Stride: 6}, // ℃ ℉
+		{Lo: 0x2160, Hi: 0x217f, Stride: 1}, // Roman numerals
+		{Lo: 0x2460, Hi: 0x24ea, Stride: 1}, // ① ⓐ
+		{Lo: 0x3380, Hi: 0x33df, Stride: 1}, // ㎏ ㎞
+		{Lo: 0xff03, Hi: 0xff06, Stride: 1}, // from here, full-width forms but for punctuation
+		{Lo: 0xff0a, Hi: 0xff0b, Stride: 1},
+		{Lo: 0xff0d, Hi: 0xff19, Stride: 1},
+		{Lo: 0xff1c, Hi: 0xff1e, Stride: 1},
+		{Lo: 0xff20, Hi: 0xff5e, Stride: 1},
+	},
+	R32: []unicode.Range32{{Lo: 0x1d400, Hi: 0x1d7ff, Stride: 1}}, // bold and italic letters
+}
+
+// pauses turns what layout is left into commas, and tidies those.
+var pauses = []rule{
+	replace(`[_#~\\^]+`, " "),
+	replace(`^[\s|]+|[\s|]+$`, ""),
+	replace(`\s*(?:\||—|\s--?\s|\s–\s)\s*`, ", "),
+	replace(`\s+([,;:.!?]+(?:\s|$))`, "$1"),
+	replace(`([,;:(])(?:\s*,)+`, "$1"),
+	replace(`,+\s*([;:.!?)](?:\D|$))`, "$1"),
+	replace(`^(?:[,;:!?]|\.+(?:\s|$)|\s)+`, ""),
 }

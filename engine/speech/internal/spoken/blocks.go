@@ -1,0 +1,118 @@
+package spoken
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A block is the lines since a mark that may open one. They are dropped only when the
+// closing mark comes, so a stray mark delays the text after it and loses none.
+type block struct {
+	open bool
+	held []Line
+}
+
+// pass returns the line, unless it is held.
+func (b *block) pass(line Line) []Line {
+	if !b.open {
+		return []Line{line}
+	}
+	b.held = append(b.held, line)
+	return nil
+}
+
+// release gives up on the closing mark, and returns the lines to be said after all.
+func (b *block) release() []Line {
+	held := b.held
+	*b = block{}
+	return held
+}
+
+func (b *block) drop() { *b = block{} }
+
+// A reasoningFilter drops a model's thinking.
+type reasoningFilter struct{ block }
+
+var (
+	reasoningTag = regexp.MustCompile(`<(/?)(?i:think|thinking|thought|reasoning)>|\[(/?)THINK\]`)
+	endsInWord   = regexp.MustCompile(`\pL $`)
+	endsMention  = regexp.MustCompile(`^(?:[.,;:!?)]| (?:tags?|blocks?|tokens?|and|or)\b)`)
+)
+
+// add returns a line's parts, of which only the last has its End.
+func (f *reasoningFilter) add(line Line) (ready []Line) {
+	start := 0
+	for _, at := range reasoningTag.FindAllStringIndex(line.Text, -1) {
+		closes := line.Text[at[0]+1] == '/'
+		endsBlock := closes && f.open
+		if !endsBlock && isMention(line.Text[:at[0]], line.Text[at[1]:]) {
+			continue
+		}
+		if part := line.Text[start:at[0]]; strings.TrimSpace(part) != "" {
+			ready = append(ready, f.pass(Line{Text: part})...)
+		}
+		start = at[1]
+		if closes {
+			f.drop()
+			continue
+		}
+		ready = append(ready, f.release()...) // blocks do not nest, so an earlier tag was stray
+		f.open = true
+	}
+	return append(ready, f.pass(Line{line.Text[start:], line.End})...)
+}
+
+// isMention reports whether a tag between these texts is being talked about, as in
+// "the <think> tag".
+func isMention(before, after string) bool {
+	quoted := strings.HasSuffix(before, "`") && strings.HasPrefix(after, "`")
+	return quoted || endsInWord.MatchString(before) && endsMention.MatchString(after)
+}
+
+// A codeFilter drops fenced code, which is of no use to a listener.
+type codeFilter struct {
+	block
+	fence string // that opened the block
+}
+
+var (
+	// A fence opens a block only at the end of a line, or before the code's language.
+	openingFence = regexp.MustCompile("^(.*?)(```+|~~~+)( ?[a-zA-Z][\\w+#-]*)?$")
+	closingFence = regexp.MustCompile("^(```+|~~~+)( .*)?$")
+)
+
+func (f *codeFilter) add(lines []Line) (ready []Line) {
+	for _, line := range lines {
+		line.Text = strings.TrimSpace(line.Text)
+		closing := closingFence.FindStringSubmatch(line.Text)
+		prose, fence, language := findOpening(line.Text)
+		switch {
+		case f.open && closing != nil && strings.HasPrefix(closing[1], f.fence):
+			f.drop()
+			ready = append(ready, Line{closing[2], line.End})
+		case fence != "" && (!f.open || fence == f.fence && language != ""):
+			ready = append(ready, f.release()...) // blocks do not nest, so an earlier fence was stray
+			ready = append(ready, Line{Text: prose})
+			f.open, f.fence = true, fence
+			f.pass(Line{language, line.End})
+		default:
+			ready = append(ready, f.pass(line)...)
+		}
+	}
+	return ready
+}
+
+// findOpening returns no fence for one that is a part of a sentence, or that closes
+// code within the line.
+func findOpening(text string) (prose, fence, language string) {
+	parts := openingFence.FindStringSubmatch(text)
+	if parts == nil || strings.Contains(parts[1], parts[2][:3]) {
+		return "", "", ""
+	}
+	prose, fence, language = strings.TrimSpace(parts[1]), parts[2], parts[3]
+	introduced := prose == "" || strings.HasSuffix(prose, ":")
+	if !introduced && (language == "" || language[0] == ' ') {
+		return "", "", ""
+	}
+	return prose, fence, language
+}

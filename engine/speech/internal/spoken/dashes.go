@@ -1,0 +1,119 @@
+package spoken
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A dash between numbers may be a range, a subtraction, a pause or a part of a code.
+
+const amount = `[-−]?[$€£₹¥]?` + number + `(?:[:/]\d+)?`
+
+var (
+	dash = regexp.MustCompile(` ?[-–—~〜] ?`)
+	// An operand on the left may have its unit: "5 km - 10 km".
+	leftOperand  = regexp.MustCompile(`(?:^|[^\pL\d])(` + amount + `)( ?(?:[%€$£½¼¾]|°?\pL[\pL/.]{0,9}|°))?$|\p{Han}(` + number + `)$`)
+	rightOperand = regexp.MustCompile(`^(` + amount + `)( ?(?:[%€$£]|°?\pL[\pL/.]{0,9}|°))?`)
+	chainBefore  = regexp.MustCompile(`\d-\d+$`)
+	chainAfter   = regexp.MustCompile(`^\d+-\d`)
+	thousands    = regexp.MustCompile(`[.,](\d{3})\b`)
+
+	operatorBefore = regexp.MustCompile(`(?:[+×÷]|\d -) ?\(?$`)
+	operatorAfter  = regexp.MustCompile(`^\)? ?(?:[=+×÷]|- \d)`)
+	sumBefore      = after(`what is|what's|calculate|compute|solve|how much is`)
+	sumAfter       = regexp.MustCompile(`^ (?:equals|(?:is|makes|gives|leaves) [-−]?\d)`)
+	label          = after(`step|room|day|item|option|table|gate|seat|floor|line|level|platform|apartment|flat|unit|bay|row|exit|zone|number`)
+	scoreBefore    = regexp.MustCompile(`(?i)\b(?:won|wins?|lost|beat|lead|leads|led|drew|score|scored?|voted?)\b`)
+	rangeBefore    = after(`from|open|hours`)
+)
+
+// sayDashes puts each dash that stands for "to" or "minus" into words.
+func (c *Cleaner) sayDashes(text string) string {
+	text = rewrite(dash, text, func(m match) string {
+		word := c.dashWord(m)
+		if word == "" {
+			return m.groups[0]
+		}
+		return " " + word + " "
+	})
+	return minusSign.ReplaceAllString(text, "$1 "+c.vocabulary.minus+" $2")
+}
+
+// A span is a dash between two operands.
+type span struct {
+	dash                string
+	low, high           string
+	lowUnit, highUnit   string
+	before, after       string // the text around the operands' numbers
+	hyphenated, chained bool
+}
+
+func findSpan(m match) (s span, found bool) {
+	left, right := leftOperand.FindStringSubmatch(m.before), rightOperand.FindStringSubmatch(m.after)
+	isSign := m.groups[0][0] == ' ' && !strings.HasSuffix(m.groups[0], " ") // as in "5 -10"
+	if left == nil || right == nil || isSign {
+		return s, false
+	}
+	s = span{dash: m.groups[0], low: left[1] + left[3], high: right[1], lowUnit: strings.TrimSpace(left[2]), highUnit: strings.TrimSpace(right[2])}
+	s.before, s.after = strings.TrimSuffix(m.before, s.low+left[2]), m.after[len(s.high):]
+	s.hyphenated = s.dash == "-"
+	s.chained = s.hyphenated && (chainBefore.MatchString(m.before) || chainAfter.MatchString(m.after))
+	return s, true
+}
+
+// dashWord returns "" for a dash that is to stay as it is.
+func (c *Cleaner) dashWord(m match) string {
+	s, found := findSpan(m)
+	switch {
+	case !found, s.chained: // a date or a code
+		return ""
+	case s.isTimes():
+		return c.vocabulary.to
+	case s.lowUnit != "" && s.lowUnit != strings.TrimRight(s.highUnit, ".") && s.lowUnit+"s" != strings.TrimRight(s.highUnit, "."):
+		return ""
+	case s.isSum():
+		return c.vocabulary.minus
+	case s.hyphenated && len(s.low) == 3 && len(s.high) == 4 && !strings.HasSuffix(s.high, "00"): // a telephone number
+		return ""
+	case strings.HasPrefix(s.dash, " ") && label.MatchString(s.before) && s.highUnit != "": // "Step 1 - 2 eggs"
+		return ""
+	case s.ascends(), s.lowUnit != "", !strings.ContainsAny(s.dash, "- "), scoreBefore.MatchString(s.before), rangeBefore.MatchString(s.before):
+		return c.vocabulary.to
+	case s.dash == " - " && s.highUnit == "":
+		return c.vocabulary.minus
+	}
+	return ""
+}
+
+func (s span) isTimes() bool {
+	isTime := func(number, unit string) bool {
+		half := strings.ToLower(strings.ReplaceAll(unit, ".", ""))
+		return strings.Contains(number, ":") || half == "am" || half == "pm"
+	}
+	return isTime(s.high, s.highUnit) && (s.lowUnit == "" || isTime(s.low, s.lowUnit))
+}
+
+func (s span) isSum() bool {
+	return operatorBefore.MatchString(s.before) || operatorAfter.MatchString(s.after) ||
+		sumAfter.MatchString(s.after) || sumBefore.MatchString(s.before) && s.highUnit == ""
+}
+
+func (s span) ascends() bool {
+	if len(s.low) == 4 && len(s.high) == 2 { // years, as in 1990-95
+		return s.low[2:] < s.high
+	}
+	return value(s.low) < value(s.high)
+}
+
+// value is near enough to compare by, whichever way a language separates thousands.
+func value(amount string) float64 {
+	plain := strings.NewReplacer("−", "-", ",", ".", "$", "", "€", "", "£", "", "₹", "", "¥", "").Replace(thousands.ReplaceAllString(amount, "$1"))
+	top, bottom, isFraction := strings.Cut(plain, "/")
+	value, _ := strconv.ParseFloat(top, 64)
+	if isFraction {
+		divisor, _ := strconv.ParseFloat(bottom, 64)
+		return value / divisor
+	}
+	return value
+}

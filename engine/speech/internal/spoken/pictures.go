@@ -1,0 +1,152 @@
+package spoken
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/runenames"
+)
+
+// meaningful are the pictures that change what the words beside them say.
+const meaningful = "❌✅☐👎🙅⚠🚨🚫⛔🛑🚧🚭🚷🚱🚳🚯🔞📵🔇🔕☢☣☠🔒🔓🆗🆘♿♀♂🔴🟠🟡🟢🟥🟧🟨🟩⬅➡⬆⬇🔺🔻▲▼📈📉⌘"
+
+// sameMeaning gives each picture the form that most voices have a name for.
+var sameMeaning = strings.NewReplacer(
+	"✗", "❌", "✘", "❌", "✕", "❌", "✖", "❌", "❎", "❌", "☒", "❌", "🗙", "❌", "🗴", "❌",
+	"✓", "✅", "✔", "✅", "☑", "✅", "🗸", "✅", "🗹", "✅",
+	"←", "⬅", "↑", "⬆", "↓", "⬇", "➔", "→", "➜", "→", "⟶", "→", "⇒", "→",
+	"➕", "+", "➖", "−", "➗", "÷", "🔟", "10", "❓", "?", "❔", "?", "⁉", "?", "❗", "!", "❕", "!", "‼", "!",
+)
+
+// englishNames replace those of espeak-ng's that describe the drawing.
+var englishNames = map[rune]string{
+	'✅': "check mark", '❌': "cross mark", '☐': "unchecked", '❤': "heart", '⌘': "command",
+	'🔺': "up", '🔻': "down", '▲': "up", '▼': "down",
+}
+
+var (
+	// pictures matches a run of them. Degrees, "№" and broken characters are none.
+	pictures = regexp.MustCompile(`(?:[^\PS\p{Sm}\p{Sc}\p{Sk}°№\x{fffd}]|[\x{1f000}-\x{1faff}ℹ↔⤴⤵◻◼◽◾〰〽])+`)
+	rating   = regexp.MustCompile(`[★⭐]+☆+|[★⭐]+`)
+	crossed  = regexp.MustCompile(`(\d) ?[✖✕] ?(\d)`)
+	arrow    = regexp.MustCompile(`\s*(?:→|<?[-=]+>)\s*`)
+
+	// A value has a short label, or a table's cell. After a long one, a picture only decorates.
+	valueStart = regexp.MustCompile(`(?:(?:^|[,;.] )\S+(?: \S+)?:|[=|])\s*$`)
+	valueEnd   = regexp.MustCompile(`^\s*(?:[.,;!?|]|$)`)
+	// "The 🔥 is out" lacks its noun, and "the 🔥 new robot" does not.
+	nounIsDue  = regexp.MustCompile(`(?:\b(?:[Tt]he|an?|[Mm]y|[Yy]our|[Oo]ur|[Pp]ress|[Tt]ap|[Cc]lick)|^An?) $`)
+	nounIsOver = regexp.MustCompile(`^(?:[.,;!?]|$| (?:is|are|was|has|in|on|at|to|and|or|button|icon|key|sign)\b)`)
+	wayIsDue   = after(`turn|go|move|swipe|look|keep|head|exit|press|the`)
+	verbIsDue  = after(`I|we`)
+	endsNumber = regexp.MustCompile(`\d\s?[\pL%°]{0,3}$`)
+	isNumber   = regexp.MustCompile(`^[-−$€£]?\d`)
+)
+
+// sayPictures keeps the emoji and other pictures that carry meaning, and drops those
+// that decorate.
+func (c *Cleaner) sayPictures(text string) string {
+	text = sameMeaning.Replace(crossed.ReplaceAllString(text, "$1 × $2"))
+	text = rewrite(arrow, text, c.sayArrow)
+	text = rewrite(rating, text, c.sayRating)
+	return rewrite(pictures, text, c.sayRun)
+}
+
+func (c *Cleaner) sayRun(m match) string {
+	run := []rune(m.groups[0])
+	wordIsDue := nounIsDue.MatchString(m.before) && nounIsOver.MatchString(m.after) || verbIsDue.MatchString(m.before)
+	if c.english && wordIsDue && isThing(run[0]) {
+		return " " + c.name(run[0]) + " "
+	}
+	var names []string
+	for i, picture := range slices.Compact(run) {
+		if strings.ContainsRune(meaningful, picture) || i == 0 && c.standsForAnAnswer(picture, m) {
+			names = append(names, c.name(picture))
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return " "
+	case valueEnd.MatchString(m.after):
+		return ", " + strings.Join(names, ", ")
+	}
+	return ", " + strings.Join(names, ", ") + ", "
+}
+
+// standsForAnAnswer reports whether a picture that mostly decorates is all that is said
+// of something, as in "Weather: 🌧".
+func (c *Cleaner) standsForAnAnswer(picture rune, m match) bool {
+	if valueStart.MatchString(m.before) && valueEnd.MatchString(m.after) {
+		return isThing(picture)
+	}
+	rest := m.before + m.after
+	isAlone := !c.spoke && !strings.ContainsFunc(rest, unicode.IsLetter)
+	return strings.ContainsRune("👍👌", picture) && (isAlone || strings.Contains(rest, "👎"))
+}
+
+// isThing reports whether a picture can stand for a word. Faces, festive sparkle, halves
+// of flags and the lines of drawings cannot.
+func isThing(picture rune) bool {
+	name := runenames.Name(picture)
+	for _, kind := range []string{"FACE", "REGIONAL INDICATOR", "MODIFIER", "BOX DRAWINGS", "BLOCK", "SHADE", "BRAILLE", "SPARKLE", "PARTY", "CONFETTI"} {
+		if strings.Contains(name, kind) {
+			return false
+		}
+	}
+	return name != ""
+}
+
+// sayArrow tells a change of a number, and a step in a list, from a direction.
+func (c *Cleaner) sayArrow(m match) string {
+	switch {
+	case endsNumber.MatchString(m.before) && isNumber.MatchString(m.after):
+		return " " + c.vocabulary.to + " "
+	case valueEnd.MatchString(m.after), c.english && wayIsDue.MatchString(m.before):
+		return " ➡ "
+	}
+	return ", "
+}
+
+func (c *Cleaner) sayRating(m match) string {
+	all := len([]rune(m.groups[0]))
+	full := all - strings.Count(m.groups[0], "☆")
+	isValue := valueStart.MatchString(m.before) || c.english && ratingIsDue.MatchString(m.before)
+	switch {
+	case full == all && !isValue:
+		return " "
+	case !c.english:
+		return fmt.Sprintf(" %d/%d ", full, max(all, 5))
+	case full < all:
+		return fmt.Sprintf(" %d out of %d stars ", full, all)
+	}
+	return count(fmt.Sprint(full), "star", "stars") + " "
+}
+
+var ratingIsDue = after(`rated|rating|give it|gave it|gets`)
+
+// name returns a picture's name, or the picture itself for the voice to name.
+func (c *Cleaner) name(picture rune) string {
+	name, known := englishNames[picture]
+	if known && (c.english || !c.pronounces(picture)) {
+		return name
+	}
+	return string(picture)
+}
+
+// nameUnknownSymbols gives each symbol that the voice would skip its name in Unicode.
+// That is English, which is better than a meaning lost.
+func (c *Cleaner) nameUnknownSymbols(text string) string {
+	var named strings.Builder
+	for _, r := range text {
+		isSymbol := unicode.In(r, unicode.Sm, unicode.Sc, unicode.So, unicode.No) || strings.ContainsRune("%‰&§", r)
+		if isSymbol && r != unicode.ReplacementChar && !c.pronounces(r) {
+			named.WriteString(" " + strings.ToLower(runenames.Name(r)) + " ")
+		} else {
+			named.WriteRune(r)
+		}
+	}
+	return named.String()
+}
