@@ -23,7 +23,7 @@ var vocabularies = map[string]*vocabulary{
 		"to", "degrees", "crossed out",
 	},
 	"ca": {
-		"menor que", "major que", "com a màxim", "com a mínim", "igual a", "diferent de", "aproximadament",
+		"menor que", "major que", "com a màxim", "com a mínim", "igual a", "no és igual a", "aproximadament",
 		"més", "menys", "per", "dividit per", "sobre", "elevat a",
 		"a", "graus", "ratllat",
 	},
