@@ -40,10 +40,13 @@ type ChatOptions struct {
 	OnReady  func()              // the chat is about to take a line
 	OnText   func(piece string)  // more of a reply, or the goodbye
 	OnReply  func(reply string)  // the text has ended, and this much of it is kept
-	OnNotice func(notice string) // a line for the user, such as that old turns were dropped
+	OnNotice func(notice string) // a line for the user, such as that old turns were summarised
 }
 
 // A Memory keeps a conversation, as a dialog.History does.
+//
+// When the context is full, the chat calls the memory's Shorten, if it has that method of
+// dialog.History. Otherwise the oldest turns are left out of the prompt.
 type Memory interface {
 	// Load returns the messages, after a system message with a summary of any
 	// earlier ones. It must not block.
@@ -51,15 +54,20 @@ type Memory interface {
 	Add(ctx context.Context, messages ...sapwood.Message) error
 }
 
+// A shortener is a Memory that can summarise its oldest messages, and says how many.
+type shortener interface {
+	Shorten(ctx context.Context, model sapwood.Generator) (int, error)
+}
+
 // Chat returns a conversation as a tree. It takes one line at a time, passes
 // over blank ones, and has model reply. It succeeds when lines is closed, or
 // after saying goodbye when classifier finds a [Farewell]. The two models may be
 // the same one.
 //
-// When the context fills, the chat drops its oldest turns. A reply that hits the
-// token limit is spoken and kept up to its last whole sentence. A model's error
-// is an error of the tree; after that or a halt, the next run starts by
-// answering the same line.
+// Turns are kept word for word until the context is full, and then the model summarises
+// the oldest. A reply that hits the token limit is spoken and kept up to its last whole
+// sentence. A model's error is an error of the tree; after that or a halt, the next run
+// starts by answering the same line.
 //
 // Lines are received during ticks, so a send on the channel must wait its turn.
 func Chat(model sapwood.Generator, classifier sapwood.Chooser, lines <-chan string, options *ChatOptions) tree.Node {
@@ -75,7 +83,25 @@ func Chat(model sapwood.Generator, classifier sapwood.Chooser, lines <-chan stri
 			),
 			c.converse(NewFarewell(classifier), tree.Key[*cue]{}),
 		),
-	)
+	).Guard(ownBoard)
+}
+
+// An owner is the chat that last started on a blackboard.
+type owner struct{ place *tree.Place }
+
+// String is for a printed blackboard.
+func (o owner) String() string { return o.place.Path() }
+
+// ownBoard stops two chats from running on one blackboard, where each would answer the
+// other's lines, from the other's history.
+func ownBoard(place *tree.Place) (tree.Status, error) {
+	if place.Status() != tree.Running {
+		ownerKey.Set(place.Board(), owner{place})
+	}
+	if other := ownerKey.Get(place.Board()); other.place != nil && other.place != place {
+		return tree.Idle, errors.New("another chat has started on the same blackboard; put each in a SubTree of its own")
+	}
+	return tree.Idle, nil
 }
 
 // converse returns the nodes that answer the line last heard. A typed chat has no
@@ -99,6 +125,7 @@ var (
 	historyKey    = tree.NewKey[[]sapwood.Message]("chat.history", "the finished turns")
 	mutedKey      = tree.NewKey[bool]("chat.muted", "whether the voice has failed")
 	overKey       = tree.NewKey[bool]("chat.over", "whether the user left or the input ended")
+	ownerKey      = tree.NewKey[owner]("chat.owner", "the chat that these entries are of")
 )
 
 // A chat never changes: the conversation's state is all on the blackboard.
@@ -159,32 +186,15 @@ func (c *chat) answer(name string, cue tree.Key[*cue], respond func(*turn, conte
 			muted:     mutedKey.Get(board),
 			cue:       cue.Get(board),
 		}
-		t.summary, t.history = c.past(board)
+		t.past = c.past(board)
 		return func(ctx context.Context) (*turn, error) { return t, t.run(ctx, respond) }
 	}
 	return defineSlow("Answer", name, begin, func(board *tree.Blackboard, t *turn) {
-		c.History.Set(board, t.history)
+		c.setPast(board, t.past)
 		mutedKey.Set(board, t.muted)
 		overKey.Set(board, t.over)
 		unansweredKey.Set(board, false)
 	})
-}
-
-// past returns what the next prompt has of the conversation. Turns that once did
-// not fit stay out, so that the prompt's start stays cached.
-func (c *chat) past(board *tree.Blackboard) (summary string, history []sapwood.Message) {
-	fitted, writes := c.History.Read(board)
-	if c.Memory == nil {
-		return "", fitted
-	}
-	history = c.Memory.Load()
-	if len(history) > 0 && history[0].Role == sapwood.System {
-		summary, history = history[0].Content, history[1:]
-	}
-	if writes > 0 {
-		history = history[max(0, len(history)-len(fitted)):]
-	}
-	return summary, history
 }
 
 // remember adds a turn to the memory, unless it had no reply.

@@ -148,19 +148,19 @@ func TestCutReplyKeepsOnlyWholeSentences(t *testing.T) {
 		{"One. Try 3. 5", "Re: One."},
 		{"list\n- a\n- b c d", "Re: list\n- a"},
 		{"One. " + long + " " + long + " end.", "Re: One."},
-		{"a b c d e", ""},
+		{"a b c d e", "Re: a b c…"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSession()
 			s.options.Adjust = func(request *sapwood.GenerateRequest) { request.MaxTokens = 4 }
 			s.talk(t, test.line)
 			expect(t, "replies", s.replies.all(), test.kept)
-			expect(t, "said", strings.Fields(strings.Join(s.said.all(), "")), strings.Fields(test.kept)...)
-			if test.kept == "" {
-				expect(t, "history", s.history(t))
-			} else {
-				expect(t, "history", s.history(t), test.line, test.kept)
+			spoken := strings.Fields(test.kept)
+			if strings.HasSuffix(test.kept, "…") { // half a sentence is remembered, and not said
+				spoken = nil
 			}
+			expect(t, "said", strings.Fields(strings.Join(s.said.all(), "")), spoken...)
+			expect(t, "history", s.history(t), test.line, test.kept)
 			s.expectOneNotice(t, "sentence")
 		})
 	}
@@ -250,9 +250,10 @@ func TestHaltAtAnyMomentStopsAtOnceAndLosesNoLine(t *testing.T) {
 	}
 }
 
-func TestLongChatForgetsWholeTurnsRarelyAndSaysSo(t *testing.T) {
+func TestAMemoryThatCannotSummariseLosesWholeTurnsRarelyAndSaysSo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSession()
+		s.options.Memory = &notebook{}
 		s.model.limit = 200 // 50 are reserved, and a turn takes 5
 		var lines []string
 		for i := range 100 {
@@ -260,7 +261,8 @@ func TestLongChatForgetsWholeTurnsRarelyAndSaysSo(t *testing.T) {
 		}
 		s.talk(t, lines...)
 		drops, previous := 0, s.model.all()[0].Prompt.Messages
-		for i, request := range s.model.all() {
+		probe := func(request sapwood.GenerateRequest) bool { return request.MaxTokens == 1 }
+		for i, request := range slices.DeleteFunc(s.model.all(), probe) {
 			messages := request.Prompt.Messages
 			first := i - (len(messages)-2)/2
 			if messages[0].Content != "Be brief." || messages[1].Content != lines[first] || lastMessage(request.Prompt) != lines[i] {

@@ -74,7 +74,7 @@ func VoiceChat(model sapwood.Generator, classifier sapwood.Chooser, listener sap
 				),
 			),
 		).After(v.showActivity),
-	)
+	).Guard(ownBoard)
 }
 
 var (
@@ -95,8 +95,7 @@ type voiceChat struct {
 // is as quick as the rest.
 func (v *voiceChat) warmUp(ctx context.Context, board *tree.Blackboard) (tree.Status, error) {
 	activityKey.Set(board, "")
-	summary, history := v.past(board)
-	request := (&turn{chat: v.chat, heard: "Hello", summary: summary}).request(history)
+	request := (&turn{chat: v.chat, heard: "Hello"}).request(v.past(board))
 	request.MaxTokens, request.Stream = 1, func(sapwood.Chunk) error { return nil }
 	_, err := v.model.Generate(ctx, request)
 	if err == nil {
@@ -173,12 +172,11 @@ func (v *voiceChat) recall(board *tree.Blackboard) work[string] {
 }
 
 func (v *voiceChat) keepPlayed(board *tree.Blackboard, played string) {
-	if played != "" {
-		if _, writes := v.History.Read(board); writes > 0 || v.Memory == nil {
-			v.History.Set(board, withTurn(v.History.Get(board), heardKey.Get(board), played))
-		}
-		markAnswered(board)
+	if played == "" {
+		return
 	}
+	v.History.Set(board, withTurn(v.History.Get(board), heardKey.Get(board), played))
+	markAnswered(board)
 }
 
 func (v *voiceChat) showActivity(place *tree.Place, status tree.Status) {

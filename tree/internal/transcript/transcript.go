@@ -1,4 +1,5 @@
-// Package transcript tells words from the rest of what a recogniser writes.
+// Package transcript works on what was said. It tells words from the rest of what a
+// recogniser writes, and summarises a conversation.
 package transcript
 
 import (
