@@ -32,6 +32,13 @@ type Channel struct {
 	OnReply func(whole string) // it has all been written, and stored
 	OnReady func()             // the agent waits for a message
 	OnHeard func(line string)  // a spoken message is being answered
+	// OnNotice gets a line that is not the agent's own, such as that a request was not sent
+	// again. Without it, such a line is logged.
+	OnNotice func(notice string)
+
+	// ShowsTranscript says that the person still sees what was said before a restart. The
+	// open question is then not asked again.
+	ShowsTranscript bool
 }
 
 // spokenAhead is how many spoken messages may await a question. Older ones are dropped.
@@ -93,6 +100,7 @@ func (c *conversation) transcribe(ctx context.Context, audio sapwood.Audio) erro
 type arrival struct {
 	text   string
 	spoken bool
+	waited bool    // among the history's waiting lines
 	taker  *asking // the question that is dealing with it
 }
 
@@ -107,16 +115,46 @@ func (c *conversation) next(taker *asking) (arrival, bool) {
 		case line := <-c.spoken:
 			c.arrived = arrival{text: line, spoken: true}
 		case line, open := <-c.channel.Lines:
-			if c.left = !open; c.left {
+			c.left = !open
+			if c.left {
 				return arrival{}, false
 			}
 			c.arrived = arrival{text: strings.TrimSpace(strings.ToValidUTF8(strings.TrimPrefix(line, "\ufeff"), "\ufffd"))}
+			c.arrived.waited = c.arrived.text != "" && c.History.take(line)
 		default:
 			return arrival{}, false
 		}
 	}
 	c.arrived.taker = taker
+	c.early, c.stoppedMidTurn = 0, false
 	return c.arrived, true
+}
+
+// setEarlyLinesAside comes before the agent asks something. A line that was sent before
+// the conversation started stays in the transcript, but cannot be the answer.
+func (c *conversation) setEarlyLinesAside() {
+	count := 0
+	for range c.early {
+		select {
+		case line := <-c.channel.Lines:
+			if c.History.take(line) {
+				c.History.noteEntry(entry{sapwood.Message{Role: sapwood.User, Content: line}, true})
+				count++
+			}
+		default:
+		}
+	}
+	c.early = 0
+	if count > 0 {
+		c.notify("That was sent before the next question, so it is not taken as the answer.")
+	}
+}
+
+// noteRefused keeps the place of a message that no history may hold.
+func (c *conversation) noteRefused() {
+	if c.arrived.waited {
+		c.History.noteEntry(entry{sapwood.Message{Role: sapwood.System, Content: "A message was refused here, and is not kept."}, true})
+	}
 }
 
 // withFloor calls use while nothing else of the conversation uses the channel.

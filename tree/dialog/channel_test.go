@@ -104,3 +104,16 @@ func TestChatterThatNoQuestionTakesDoesNotHoldTheVoice(t *testing.T) {
 		t.Errorf("%d messages wait", len(c.spoken))
 	}
 }
+
+func TestTheHistoryKeepsOnlyWhatWasPlayedOfAnInterruptedReply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, history := &room{turns: make(chan sapwood.Turn), began: time.Now()}, &History{}
+		root := Conversation("", Channel{Listener: r, Transcriber: r, Speaker: r}, &Options{History: history},
+			tree.Sequence("", Tell("Hi"), Tell("Mind the step."), Question("", nil, intent("stop"))))
+		go r.speak(25, 26, 1)
+		_, err := tree.New(root, nil).Run(t.Context(), 20*time.Millisecond)
+		if got := fmt.Sprint(history.Load(), err); got != "[{assistant Hi} {user stop}] <nil>" {
+			t.Error(got)
+		}
+	})
+}

@@ -24,7 +24,7 @@ type Options struct {
 	Instructions, Sample string
 
 	// History keeps what is said, and if it has a [Store], all that is needed to
-	// go on after a restart. By default the last 16 turns are kept in memory.
+	// go on after a restart. By default it is the zero History, in memory.
 	History *History
 
 	// Threshold is the least probability of an intent; see [NewClassifier].
@@ -32,8 +32,6 @@ type Options struct {
 	// Properties are the fields of the scope tree.
 	Properties map[string]any
 }
-
-const defaultWindow = 16
 
 // Conversation returns a decorator that connects the dialogue nodes below it to a
 // person. It gives its child's status, or succeeds at an [End] or when the
@@ -44,11 +42,11 @@ func Conversation(name string, channel Channel, options *Options, child tree.Nod
 	return marked(node, misplaced(node)).Setup(func(place *tree.Place) error {
 		c := &conversation{
 			Options: settings, channel: channel, root: place, questions: map[*tree.Place]*asking{}, plans: map[*tree.Place][]step{},
-			spoken: make(chan string, spokenAhead), floor: make(chan struct{}, 1),
+			places: placesBelow(place), prints: fingerprints{map[*tree.Place]string{}, map[*tree.Place]string{}},
+			spoken: make(chan string, spokenAhead), floor: make(chan struct{}, 1), errands: make(chan errand),
 		}
-		if c.History == nil {
-			c.History = &History{options: HistoryOptions{Window: defaultWindow}}
-		}
+		c.History = cmp.Or(c.History, &History{})
+		c.trail = newTrail(c)
 		c.forget()
 		if other := conversationKey.Get(place.Board()); other != nil && top(other.root) == top(place) {
 			return errors.New("a tree can have only one Conversation")
@@ -88,9 +86,20 @@ type conversation struct {
 	questions map[*tree.Place]*asking // those that are running
 	plans     map[*tree.Place][]step  // what is left of each, from the step that is running
 	entities  []Entity                // of all the routes
-	resuming  *snapshot               // while the tree is put back where it was
+
+	places   map[string]*tree.Place // below the root, by their paths
+	prints   fingerprints
+	trail    *trail
+	requests ledger
+	saved    *snapshot // what is left to take up of the one that it resumed from
+	resuming *snapshot // the same, during a tick that takes some of it up
+	clears   uint64    // of the history, when the fields were last forgotten
+	// stoppedMidTurn says that a save of version 1 was made while the agent had more to
+	// do, so its next request may have gone out.
+	stoppedMidTurn bool
 
 	arrived          arrival
+	early            int  // lines that were waiting before the conversation started
 	left, ended      bool // the lines were closed; an End was reached
 	loaded           bool // from the history's store
 	waiting, working bool // in this tick, some node waited for the person; some node had work to do
@@ -99,6 +108,8 @@ type conversation struct {
 	// For any goroutine:
 	spoken   chan string
 	floor    chan struct{}
+	errands  chan errand
+	notices  notices
 	talking  atomic.Bool  // the person is
 	speaking atomic.Int32 // nodes that have something to say
 	hush     atomic.Pointer[context.CancelFunc]
@@ -122,12 +133,11 @@ func of(place *tree.Place) (*conversation, error) {
 // A host is the behavior of a Conversation.
 type host struct {
 	hearing, closing tree.Job[struct{}]
-	clears           uint64
 	result           tree.Status
 }
 
-func (h *host) Tick(place *tree.Place) (status tree.Status, err error) {
-	c, child := conversationKey.Get(place.Board()), place.Children()[0]
+func (h *host) Tick(place *tree.Place) (tree.Status, error) {
+	c := conversationKey.Get(place.Board())
 	if _, done, err := h.closing.Collect(); done {
 		return h.result, err
 	} else if h.closing.Busy() {
@@ -136,46 +146,73 @@ func (h *host) Tick(place *tree.Place) (status tree.Status, err error) {
 	if _, _, err := h.hearing.Collect(); err != nil {
 		return tree.Idle, err
 	}
-	if c.waiting, c.working = false, false; c.talking.Load() || c.speaking.Load() > 0 || c.arrived.taker != nil {
+	c.waiting, c.working = false, false
+	if c.talking.Load() || c.speaking.Load() > 0 || c.arrived.taker != nil {
 		c.quietSince = place.Now()
 	}
-	switch clears := c.History.timesCleared(); {
-	case place.Status() != tree.Running:
-		if clears != h.clears {
-			c.forget()
-		}
-		h.clears, c.left, c.ended, c.entities = clears, false, false, entitiesOf(place.Node())
-		if c.channel.Listener != nil {
-			h.hearing.Start(place, c.hear)
-		}
-		status, err = c.resume(child)
-	case clears != h.clears:
-		child.Halt()
-		c.forget()
-		h.clears = clears
-		fallthrough
-	default:
-		status, err = child.Tick()
+	if err := h.prepare(c, place); err != nil {
+		return tree.Idle, err
 	}
-	if err != nil || status == tree.Running && !c.ended && !c.left {
+	c.runErrands()
+	status, err := c.tick()
+	switch {
+	case err != nil:
 		return status, err
+	case status != tree.Running:
+		return h.close(c, status)
+	case c.ended:
+		return h.close(c, tree.Success)
+	case c.left: // what is stored stays at the question that was waiting
+		h.Halt(place)
+		return tree.Success, nil
 	}
-	h.hearing.Cancel()
-	if status == tree.Running {
-		if status = tree.Success; !c.ended {
-			return status, nil // what is stored stays at the question that was waiting
-		}
-	}
-	child.Halt()
-	h.result, c.waiting = status, false
-	save := c.checkpoint(place, false)
-	h.closing.Start(place, func(ctx context.Context) (struct{}, error) { return struct{}{}, save(ctx) })
 	return tree.Running, nil
 }
 
-func (h *host) Halt(*tree.Place) {
+// prepare starts the conversation, at its first tick and after its history was cleared.
+func (h *host) prepare(c *conversation, place *tree.Place) error {
+	clears := c.History.timesCleared()
+	starting, cleared := place.Status() != tree.Running, clears != c.clears
+	if cleared {
+		place.Children()[0].Halt()
+		c.forget()
+		c.clears = clears
+	}
+	if starting {
+		c.left, c.ended = false, false
+		c.entities = entitiesOf(place.Node())
+		if c.channel.Listener != nil {
+			h.hearing.Start(place, c.hear)
+		}
+	}
+	if starting || cleared {
+		return c.start()
+	}
+	return nil
+}
+
+// close stores that the conversation has ended, and then gives the result.
+func (h *host) close(c *conversation, result tree.Status) (tree.Status, error) {
+	h.hearing.Cancel()
+	c.root.Children()[0].Halt()
+	h.result, c.waiting = result, false
+	if err := c.checkpoint(true); err != nil {
+		return tree.Idle, err
+	}
+	c.History.rewind()
+	h.closing.Start(c.root, func(ctx context.Context) (struct{}, error) {
+		if err := c.History.flush(ctx); err != nil {
+			return struct{}{}, err
+		}
+		return struct{}{}, c.awaitNotices(ctx)
+	})
+	return tree.Running, nil
+}
+
+func (h *host) Halt(place *tree.Place) {
 	h.hearing.Cancel()
 	h.closing.Cancel()
+	conversationKey.Get(place.Board()).History.rewind()
 }
 
 // End returns a leaf that ends its conversation, which succeeds.

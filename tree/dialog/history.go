@@ -5,72 +5,80 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree/internal/transcript"
 )
 
-// HistoryOptions configure a [History]. The zero value keeps every message, in memory.
+// HistoryOptions configure a [History]. The zero value keeps every message word for
+// word, in memory, until a model's context is full: see [History.Shorten].
 type HistoryOptions struct {
 	_ [0]func() // leaves room for fields that == cannot compare
 
-	// Window, if positive, is how many of the latest turns to keep.
+	// Window, if positive, is how many of the latest turns to keep, or [AllTurns]. A
+	// window is never summarised.
 	Window int
 
 	// Summarizer, if not nil, folds the turns into one short summary, in the
 	// background. The latest turn also stays as it is.
 	Summarizer sapwood.Generator
-	// Every is the number of turns between summaries: by default 3.
+	// Every is the number of turns between the Summarizer's summaries: by default 3.
+	// With [WhenFull], it writes only those of [History.Shorten].
 	Every int
-	// Prompt replaces the instruction that the Summarizer is given.
+	// Prompt replaces the instruction for a summary.
 	Prompt string
 
 	// Store, if not nil, is read at the start and written after each change.
 	Store Store
 }
 
-// A Store keeps one conversation. It gets one call at a time. Package sqlite has one.
-type Store interface {
-	// Load returns the last record, or the zero one.
-	Load(ctx context.Context) (Record, error)
-	// Save replaces the record, wholly or not at all.
-	Save(ctx context.Context, record Record) error
-}
+const (
+	// AllTurns is the [HistoryOptions.Window] that keeps every turn.
+	AllTurns = math.MaxInt32
+	// WhenFull is the [HistoryOptions.Every] that waits for the context to be full.
+	WhenFull = -1
+)
 
-// A Record is a conversation as it is stored. Number its messages from Earlier, and
-// a number keeps its message until the history is cleared, which stores the zero Record.
-type Record struct {
-	Summary  string
-	Earlier  int // the messages that have been summarised or dropped
-	Messages []sapwood.Message
-	State    []byte // a Conversation's fields and position, as JSON
-}
+// periodic reports whether summaries are written every few turns.
+func (o *HistoryOptions) periodic() bool { return o.Summarizer != nil && o.Every != WhenFull }
+
+// verbatim reports whether turns stay as they are for as long as they fit.
+func (o *HistoryOptions) verbatim() bool { return o.Window == 0 && !o.periodic() }
 
 // A History is the memory of what was said. It is safe for concurrent use.
 type History struct {
 	options HistoryOptions
 	saving  sync.Mutex // keeps the records in order
 
-	mutex   sync.Mutex
-	record  Record
-	clears  uint64
-	closed  bool
-	folding *folding // or nil
+	mutex    sync.Mutex
+	record   Record // whose State is a Conversation's alone
+	margin   margin
+	pending  []entry           // of a Conversation, since its last checkpoint
+	taken    int               // how many of the waiting messages it has received
+	stored   int               // how many messages the store has seen
+	evidence []sapwood.Message // for a state of version 1, the messages before the record's
+	unsaved  bool              // a checkpoint has changed the record since the last save began
+	clears   uint64
+	closed   bool
+	folding  *folding // or nil
 }
 
 // OpenHistory returns a history with what its store holds. Options may be nil.
-func OpenHistory(ctx context.Context, options *HistoryOptions) (_ *History, err error) {
-	h := &History{options: *cmp.Or(options, &HistoryOptions{})}
-	if o := &h.options; o.Window < 0 || o.Every < 0 {
+func OpenHistory(ctx context.Context, options *HistoryOptions) (*History, error) {
+	o := *cmp.Or(options, &HistoryOptions{})
+	if o.Window < 0 || o.Every < WhenFull {
 		return nil, errors.New("a history's Window and Every cannot be negative")
-	} else if o.Window > 0 && o.Summarizer != nil {
+	}
+	if o.Window > 0 && o.Summarizer != nil {
 		return nil, errors.New("a history takes a Window or a Summarizer, and not both")
 	}
-	h.options.Every = cmp.Or(h.options.Every, 3)
-	if h.options.Store != nil {
-		if h.record, err = h.options.Store.Load(ctx); err != nil {
+	o.Every = cmp.Or(o.Every, 3)
+	h := &History{options: o}
+	if o.Store != nil {
+		if err := h.read(ctx); err != nil {
 			return nil, fmt.Errorf("load the conversation: %w", err)
 		}
 	}
@@ -83,11 +91,17 @@ func OpenHistory(ctx context.Context, options *HistoryOptions) (_ *History, err 
 func (h *History) Load() []sapwood.Message {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.record.Summary == "" {
-		return slices.Clone(h.record.Messages)
+	var messages []sapwood.Message
+	if h.record.Summary != "" {
+		messages = append(messages, transcript.SummaryMessage(h.record.Summary))
 	}
-	summary := sapwood.Message{Role: sapwood.System, Content: "The conversation so far: " + h.record.Summary}
-	return append([]sapwood.Message{summary}, h.record.Messages...)
+	messages = append(messages, h.record.Messages...)
+	for _, e := range h.pending {
+		if !e.aside {
+			messages = append(messages, e.Message)
+		}
+	}
+	return messages
 }
 
 // Add adds the user's or the assistant's messages, and returns when they are stored.
@@ -98,69 +112,30 @@ func (h *History) Add(ctx context.Context, messages ...sapwood.Message) error {
 			return fmt.Errorf("a history keeps the messages of the user and the assistant, and not of %q", m.Role)
 		}
 	}
-	return h.add(ctx, nil, messages)
-}
-
-// A position is a conversation's state, which holds until the history is cleared.
-type position struct {
-	state  []byte
-	clears uint64
-}
-
-func (h *History) add(ctx context.Context, at *position, messages []sapwood.Message) error {
 	err := h.change(ctx, func() {
-		if at != nil && at.clears != h.clears {
-			return
-		} else if at != nil {
-			h.record.State = at.state
+		for _, m := range messages {
+			h.stopWaitingFor(m)
+			h.append(entry{Message: m})
 		}
-		h.record.Messages = append(h.record.Messages, messages...)
 	})
 	if err != nil {
 		return err
 	}
-	// Only what has been stored is trimmed, so a store sees every message.
+	return h.tidy(ctx)
+}
+
+// tidy keeps the history to its size, after messages have been stored.
+func (h *History) tidy(ctx context.Context) error {
 	h.mutex.Lock()
 	h.trim()
 	h.fold()
-	behind := turns(h.record.Messages) > backlog*h.options.Every
+	behind := h.folding != nil && turns(h.record.Messages) > backlog*h.options.Every
 	h.mutex.Unlock()
 	if behind {
 		return h.Wait(ctx)
 	}
 	return nil
 }
-
-// note adds a message during a tick. It is stored with the next change.
-func (h *History) note(message sapwood.Message) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.record.Messages = append(h.record.Messages, message)
-}
-
-// change edits the record and stores it, even if ctx ends meanwhile.
-func (h *History) change(ctx context.Context, edit func()) error {
-	h.saving.Lock()
-	defer h.saving.Unlock()
-	h.mutex.Lock()
-	closed := h.closed
-	if !closed {
-		edit()
-	}
-	record := h.record
-	h.mutex.Unlock()
-	if closed {
-		return fmt.Errorf("the history was %w", sapwood.ErrClosed)
-	} else if h.options.Store == nil {
-		return nil
-	} else if err := h.options.Store.Save(context.WithoutCancel(ctx), record); err != nil {
-		return fmt.Errorf("save the conversation: %w", err)
-	}
-	return nil
-}
-
-// repliesInATurn makes turns of an agent that talks on by itself.
-const repliesInATurn = 3
 
 // turns counts the user's messages, or else the agent's in threes.
 func turns(messages []sapwood.Message) int {
@@ -170,43 +145,61 @@ func turns(messages []sapwood.Message) int {
 			users++
 		}
 	}
-	return max(users, (len(messages)-users)/repliesInATurn)
+	return max(users, (len(messages)-users)/transcript.RepliesInATurn)
 }
 
 // keepLast drops the messages before so many turns, among the first count.
 func (h *History) keepLast(keep, count int) {
 	start, seen := count, map[sapwood.Role]int{}
-	for ; start > 0 && seen[sapwood.User] < keep && seen[sapwood.Assistant] < repliesInATurn*keep; start-- {
-		seen[h.record.Messages[start-1].Role]++
+	for start > 0 && seen[sapwood.User] < keep && seen[sapwood.Assistant]/transcript.RepliesInATurn < keep {
+		start--
+		seen[h.record.Messages[start].Role]++
 	}
-	if start > 0 {
-		h.record.Earlier, h.record.Messages = h.record.Earlier+start, slices.Clone(h.record.Messages[start:])
+	h.drop(start)
+}
+
+// drop takes the oldest messages out of the record, but none that the store has yet to see.
+func (h *History) drop(count int) {
+	count = min(count, h.stored-h.record.Earlier)
+	if count > 0 {
+		h.record.Earlier += count
+		h.record.Messages = slices.Clone(h.record.Messages[count:])
 	}
 }
 
 func (h *History) trim() {
 	if h.options.Window > 0 {
 		h.keepLast(h.options.Window, len(h.record.Messages))
-	} else if most := 2 * backlog * h.options.Every; h.options.Summarizer != nil && h.folding == nil && turns(h.record.Messages) > most {
-		slog.Warn("the conversation's oldest turns have no summary, and are dropped", "kept", most/2)
-		h.keepLast(most/2, len(h.record.Messages))
+	} else if h.options.periodic() {
+		h.trimBacklog()
 	}
 }
 
 // Clear forgets everything, in the store too. A [Conversation] that uses the history
-// forgets its fields, and starts again.
+// forgets its fields, and starts again. If the store refuses, nothing is forgotten.
 func (h *History) Clear(ctx context.Context) error {
-	return h.change(ctx, func() {
-		if h.record, h.clears = (Record{}), h.clears+1; h.folding != nil {
-			h.folding.cancel()
-		}
-	})
+	h.saving.Lock()
+	defer h.saving.Unlock()
+	if err := h.write(ctx, Record{}); err != nil {
+		return err
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.record, h.margin = Record{}, margin{}
+	h.pending, h.evidence = nil, nil
+	h.taken, h.stored = 0, 0
+	h.clears++
+	if h.folding != nil {
+		h.folding.cancel()
+	}
+	return nil
 }
 
 // Close abandons any summary in progress, and waits for it. It leaves the store open.
 func (h *History) Close() error {
 	h.mutex.Lock()
-	if h.closed = true; h.folding != nil {
+	h.closed = true
+	if h.folding != nil {
 		h.folding.cancel()
 	}
 	h.mutex.Unlock()
@@ -217,10 +210,4 @@ func (h *History) timesCleared() uint64 {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	return h.clears
-}
-
-func (h *History) state() []byte {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	return h.record.State
 }

@@ -135,8 +135,8 @@ func TestEverySaveResumesAfterWhatWasSaid(t *testing.T) {
 		play(t, &Options{History: open(t, HistoryOptions{Store: &shelf{record}})}, root, rest[i])
 	}
 	play(t, &Options{History: open(t, HistoryOptions{Store: &shelf{store.all[1]}})}, ask("Another tree", Otherwise(End(""))), "Another tree / > x / (end)")
-	newer := &Options{History: open(t, HistoryOptions{Store: &shelf{Record{State: []byte(`{"version": 2}`)}}})}
-	wantIn(t, tryPlay(t, newer, root, "A"), "has version 2")
+	newer := &Options{History: open(t, HistoryOptions{Store: &shelf{Record{State: []byte(`{"version": 3}`)}}})}
+	wantIn(t, tryPlay(t, newer, root, "A"), "has version 3")
 }
 
 func TestAPlanResumesAtItsStep(t *testing.T) {

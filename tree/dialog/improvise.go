@@ -114,11 +114,13 @@ func (m *improviser) Halt(*tree.Place) { m.job.Cancel() }
 
 // resume drops the last run's plan, and takes up a saved one if the skills still allow it.
 func (m *improviser) resume(c *conversation, place *tree.Place) bool {
-	if delete(c.plans, place); c.resuming != nil {
-		saved := c.resuming.Plans[place.Path()]
-		if delete(c.resuming.Plans, place.Path()); m.validate(saved) == nil {
-			c.plans[place] = saved
-		}
+	delete(c.plans, place)
+	saved := c.saved.Plans[place.Path()]
+	delete(c.saved.Plans, place.Path())
+	if m.validate(saved) == nil {
+		c.plans[place] = saved
+	} else {
+		c.trail.abandonBelow(place)
 	}
 	return len(c.plans[place]) > 0
 }

@@ -41,14 +41,22 @@ func Reply(name string, options *ReplyOptions) tree.Node {
 		}
 		instructions, err := own.Render(c.scopes(place), template.Plain)
 		system, history := c.system(instructions), c.History.Load()
+		interrupted := c.requests.interruptedAt(place)
 		return c.say(place, true, func(ctx context.Context, u *utterance) error {
-			err := fitting(history, func(history []sapwood.Message) error { return o.write(ctx, u, system, history) })
-			if tooLong(err) {
-				return u.write(ctx, tooLongReply)
+			if err := u.resumeTools(interrupted); err != nil {
+				return err
 			}
-			return err
+			alone := func() sapwood.GenerateRequest { return o.request(system, history[max(0, len(history)-1):], "") }
+			err := c.fitting(ctx, history, alone, func(history []sapwood.Message) error { return o.write(ctx, u, system, history) })
+			if !tooLong(err) {
+				return err
+			}
+			if len(history) > 0 { // in the memory, it would crowd out all that came before it
+				c.History.withdraw(history[len(history)-1])
+			}
+			return u.write(ctx, tooLongReply)
 		}), err
-	}), err, checkTools(o.Tools, o.MaxSteps))
+	}).With(contentKey{}, []string{o.Instructions}), err, checkTools(o.Tools, o.MaxSteps))
 }
 
 const tooLongReply = "Sorry, that is too long for me. Please say it more briefly."
@@ -60,14 +68,19 @@ func (o *ReplyOptions) write(ctx context.Context, u *utterance, system string, h
 		}
 		u.usedTools = true
 	}
-	request := sapwood.GenerateRequest{Prompt: chatOf(system, history, u.results), MaxTokens: defaultTokens, RepetitionPenalty: 1.05}
+	request := o.request(system, history, u.results)
+	request.Stream = func(chunk sapwood.Chunk) error { return u.write(ctx, chunk.Text) }
+	_, err := u.Generator.Generate(ctx, request)
+	return err
+}
+
+func (o *ReplyOptions) request(system string, history []sapwood.Message, results string) sapwood.GenerateRequest {
+	request := sapwood.GenerateRequest{Prompt: chatOf(system, history, results), MaxTokens: defaultTokens, RepetitionPenalty: 1.05}
 	if o.Adjust != nil {
 		o.Adjust(&request)
 	}
 	request.Reserve = cmp.Or(request.Reserve, min(cmp.Or(request.MaxTokens, defaultTokens), defaultTokens))
-	request.Stream = func(chunk sapwood.Chunk) error { return u.write(ctx, chunk.Text) }
-	_, err := u.Generator.Generate(ctx, request)
-	return err
+	return request
 }
 
 func (c *conversation) system(instructions string) string {
@@ -98,24 +111,4 @@ func chatOf(system string, history []sapwood.Message, note string) sapwood.Promp
 		add(sapwood.Message{Role: sapwood.User, Content: cmp.Or(note, "(The user is listening. Go on.)")})
 	}
 	return sapwood.Chat(messages...)
-}
-
-// fitting calls try with less and less of a history, until that fits the model's context.
-func fitting(history []sapwood.Message, try func([]sapwood.Message) error) error {
-	for {
-		err := try(history)
-		summary := 0
-		if len(history) > 0 && history[0].Role == sapwood.System {
-			summary = 1
-		}
-		if !tooLong(err) || len(history) <= summary+1 {
-			return err
-		}
-		// A power of two, so that the cut stays put for many turns.
-		drop := 1
-		for 4*drop <= len(history)-summary {
-			drop *= 2
-		}
-		history = slices.Concat(history[:summary], history[summary+drop:])
-	}
 }

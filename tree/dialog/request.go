@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,10 @@ var (
 // HTTPRequest returns a leaf that sends a request, and succeeds if the response has a
 // status of 200 to 299, in time and within the limit. Otherwise it fails, and sets
 // context.error to the reason.
+//
+// With any method but GET, HEAD, OPTIONS and TRACE, the request has an Idempotency-Key
+// and is saved before it goes out. A resumed conversation never sends it again: the leaf
+// gives the outcome that was saved, or fails because that is unknown.
 func HTTPRequest(name string, request Request) tree.Node {
 	r := &requester{Request: request, headers: map[string]template.Template{}}
 	mistakes := make([]error, 2)
@@ -62,7 +67,8 @@ func HTTPRequest(name string, request Request) tree.Node {
 	if request.Timeout < 0 || request.MaxBytes < 0 {
 		mistakes = append(mistakes, errors.New("its time-out and size limit cannot be negative"))
 	}
-	return marked(slow("HTTPRequest", name, r.begin).With("url", request.URL), mistakes...)
+	node := slow("HTTPRequest", name, r.begin).With("url", request.URL)
+	return marked(node.With(contentKey{}, []string{request.Method, request.Body, request.Field}), mistakes...)
 }
 
 type requester struct {
@@ -84,41 +90,54 @@ func inURL(before string, e *template.Expression, value any) (string, error) {
 }
 
 func (r *requester) begin(c *conversation, place *tree.Place) (work, error) {
-	request, err := r.build(c.scopes(place))
-	if err != nil && !errors.Is(err, errDots) {
+	if interrupted := c.requests.interruptedAt(place); len(interrupted) > 0 {
+		return r.conclude(c, interrupted[0].Outcome), nil
+	}
+	request, body, err := r.build(c.scopes(place))
+	if errors.Is(err, errDots) {
+		return func(context.Context) (action, error) { return failure(err), nil }, nil
+	} else if err != nil {
 		return nil, err
 	}
+	if !slices.Contains(safeMethods, request.Method) {
+		return r.change(c, place, request, body), nil
+	}
 	return func(ctx context.Context) (action, error) {
-		var response any
-		if err == nil {
-			response, err = r.send(ctx, request)
+		response, err := r.send(ctx, request)
+		if err != nil {
+			return failure(err), nil
 		}
-		return func(_ *conversation, place *tree.Place) (tree.Status, error) {
-			if err != nil {
-				return tree.Failure, Set(place, "context.error", err.Error())
-			} else if err := Set(place, "context.error", nil); err != nil || r.Field == "" {
-				return tree.Success, err
-			}
-			return tree.Success, Set(place, r.Field, response)
-		}, nil
+		return r.success(response), nil
 	}, nil
 }
 
-func (r *requester) build(scopes template.Scopes) (*http.Request, error) {
+func (r *requester) success(response any) action {
+	return func(_ *conversation, place *tree.Place) (tree.Status, error) {
+		if err := Set(place, "context.error", nil); err != nil || r.Field == "" {
+			return tree.Success, err
+		}
+		return tree.Success, Set(place, r.Field, response)
+	}
+}
+
+func (r *requester) build(scopes template.Scopes) (_ *http.Request, body string, _ error) {
 	address, err := r.address.Render(scopes, inURL)
-	body, bodyErr := r.body.Render(scopes, template.JSON)
-	if err = cmp.Or(err, bodyErr); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, "", err
+	}
+	if body, err = r.body.Render(scopes, template.JSON); err != nil {
+		return nil, "", err
 	}
 	method := http.MethodGet
 	if body != "" {
-		if method = http.MethodPost; !json.Valid([]byte(body)) {
-			return nil, errors.New(`the body is not JSON; write it as in {"name": {{ context.name }}}`)
-		}
+		method = http.MethodPost
+	}
+	if body != "" && !json.Valid([]byte(body)) {
+		return nil, "", errors.New(`the body is not JSON; write it as in {"name": {{ context.name }}}`)
 	}
 	request, err := http.NewRequest(cmp.Or(strings.ToUpper(r.Method), method), address, strings.NewReader(body))
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if body != "" {
 		request.Header.Set("Content-Type", "application/json")
@@ -126,11 +145,18 @@ func (r *requester) build(scopes template.Scopes) (*http.Request, error) {
 	for name, header := range r.headers {
 		text, err := header.Render(scopes, template.Plain)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		request.Header.Set(name, text) // the client refuses one with a line break
 	}
-	return request, nil
+	return request, body, nil
+}
+
+// A statusError is a response whose status is not 2xx.
+type statusError int
+
+func (e statusError) Error() string {
+	return fmt.Sprintf("the server answered %d %s", int(e), http.StatusText(int(e)))
 }
 
 // send leaves the URL out of its errors, since that may hold a key.
@@ -144,7 +170,7 @@ func (r *requester) send(ctx context.Context, request *http.Request) (any, error
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return nil, fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return nil, statusError(response.StatusCode)
 	}
 	data, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
 	switch {

@@ -1,129 +1,184 @@
 package dialog
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
 )
 
-// snapshotVersion changes with anything but a new field.
-const snapshotVersion = 1
+const changedNotice = "The tree has changed since this conversation was saved, so it goes on from before the change."
 
-// A snapshot is a conversation's memory and its position. It names places by their
-// paths, so it outlives changes elsewhere in the tree.
-type snapshot struct {
-	Version int `json:"version"`
-	memory
-	// At is the node that was running or had just spoken, or empty at the end.
-	At string `json:"at,omitempty"`
-	// Finished has the results that led to the nodes that were running.
-	Finished  map[string]string   `json:"finished,omitempty"`
-	Questions map[string]progress `json:"questions,omitempty"`
-	Plans     map[string][]step   `json:"plans,omitempty"`
-}
-
-// checkpoint notes where the conversation is, during a place's tick, and returns
-// the way to store that with what the place goes on to say. If finishes, the place
-// has then succeeded.
-func (c *conversation) checkpoint(place *tree.Place, finishes bool) func(context.Context, ...sapwood.Message) error {
-	s := snapshot{Version: snapshotVersion, memory: c.memory, Finished: map[string]string{}, Questions: map[string]progress{}, Plans: map[string][]step{}}
-	if place != c.root {
-		var ticking []*tree.Place
-		for above := place; above != nil; above = above.Parent() {
-			ticking = append(ticking, above)
-		}
-		c.record(&s, c.root, ticking)
-		if s.At = place.Path(); finishes {
-			s.Finished[s.At] = tree.Success.String()
-		}
-	}
-	state, err := json.Marshal(s)
-	shown, _ := json.Marshal(c.memory) // it fails only if the other does
-	c.shown.Store(new(string(shown)))
-	clears := c.History.timesCleared()
-	return func(ctx context.Context, said ...sapwood.Message) error {
-		if err != nil {
+// start readies a run of the conversation. The first goes on from where the history left off.
+func (c *conversation) start() error {
+	clear(c.trail.visits)
+	c.saved, c.requests = &snapshot{}, ledger{}
+	c.early = len(c.History.Waiting())
+	if !c.loaded {
+		if err := c.load(); err != nil {
 			return err
 		}
-		return c.History.add(ctx, &position{state, clears}, said)
+		c.loaded = true
 	}
-}
-
-// record adds a running place. Those being ticked may not have their status yet.
-func (c *conversation) record(s *snapshot, place *tree.Place, ticking []*tree.Place) {
-	question, plan := c.questions[place], c.plans[place]
-	if question != nil {
-		s.Questions[place.Path()] = question.progress
-	} else if plan != nil {
-		s.Plans[place.Path()] = plan
-	}
-	// A child's status is of this run if a later one is running, or all run at once.
-	later := place.Status() == tree.Running && strings.HasPrefix(place.Node().Kind(), "Parallel")
-	for _, child := range slices.Backward(place.Children()) {
-		if child.Status() == tree.Running || slices.Contains(ticking, child) {
-			later = true
-			c.record(s, child, ticking)
-		} else if later && question == nil && plan == nil && child.Status() != tree.Idle {
-			s.Finished[child.Path()] = child.Status().String()
-		}
-	}
-}
-
-// resume gives a conversation its first tick, from where its store left off. The
-// nodes that had finished give their results again, and do not run.
-func (c *conversation) resume(child *tree.Place) (status tree.Status, err error) {
-	s := &snapshot{}
-	state, first := c.History.state(), !c.loaded
-	if c.loaded = true; first && state != nil {
-		c.forget()
-		s.memory = c.memory
-		if err := json.Unmarshal(state, s); err != nil {
-			return tree.Idle, fmt.Errorf("the saved conversation is damaged: %w", err)
-		} else if s.Version != snapshotVersion {
-			return tree.Idle, fmt.Errorf("the saved conversation has version %d, and this Sapwood reads version %d", s.Version, snapshotVersion)
-		} else if s.Contexts == nil || s.Locals == nil {
-			return tree.Idle, errors.New("the saved conversation is damaged: its contexts or its locals are null")
-		}
-		c.memory = s.memory
-	}
-	places := map[string]*tree.Place{}
-	var collect func(*tree.Place)
-	collect = func(place *tree.Place) {
-		places[place.Path()] = place
-		for _, child := range place.Children() {
-			collect(child)
-		}
-	}
-	if s.At != "" {
-		collect(child)
-	}
-	if places[s.At] == nil { // it had ended, or the tree has changed
-		maps.DeleteFunc(c.Contexts, func(path string, _ fields) bool { return path != c.root.Path() })
+	if len(c.saved.Marks) == 0 {
+		c.keepContextsOf(nil)
 		c.Spare = nil
-		return child.Tick()
 	}
-	for path, result := range s.Finished {
-		for _, status := range []tree.Status{tree.Success, tree.Failure, tree.Skipped} {
-			if place := places[path]; place != nil && result == status.String() {
-				place.Assume(status)
-				defer place.Assume(tree.Idle)
-			}
-		}
+	return nil
+}
+
+func versionOf(state []byte) int {
+	var s struct{ Version int }
+	_ = json.Unmarshal(state, &s) // a damaged state has none
+	return s.Version
+}
+
+func (c *conversation) load() error {
+	state, said, complete := c.History.saved()
+	if state == nil {
+		return nil
 	}
-	c.resuming = s
-	defer func() { c.resuming = nil }()
-	// Some controls give up the tick after each child.
-	for range len(s.Finished) + 1 {
-		if status, err = child.Tick(); status != tree.Running {
+	c.forget()
+	s := &firstSnapshot{snapshot: snapshot{memory: c.memory}}
+	if err := json.Unmarshal(state, s); err != nil {
+		return fmt.Errorf("the saved conversation is damaged: %w", err)
+	}
+	if s.Version < 1 || s.Version > snapshotVersion {
+		return fmt.Errorf("the saved conversation has version %d, and this Sapwood reads up to version %d", s.Version, snapshotVersion)
+	}
+	if s.Contexts == nil || s.Locals == nil {
+		return errors.New("the saved conversation is damaged: its contexts or its locals are null")
+	}
+	if s.Version == 1 {
+		c.upgrade(s, said, complete)
+	}
+	c.restore(&s.snapshot)
+	return nil
+}
+
+// restore takes up as much of a snapshot as still holds in this tree.
+//
+// The position holds up to the first node that has changed or moved. What came after
+// does not, even where it looks the same: "Are you sure?" means what it follows.
+func (c *conversation) restore(s *snapshot) {
+	c.memory, c.saved = s.memory, s
+	held := c.marksThatHold(s)
+	kept, dropped := s.Marks[:held], s.Marks[held:]
+	s.Marks = kept
+	for _, m := range kept {
+		c.trail.restore(c.places[m.Path], m)
+	}
+	c.requests = c.resumeLedger(s.Requests, kept, dropped)
+
+	if own := c.Contexts[s.Root]; own != nil {
+		c.Contexts[c.root.Path()] = own
+	}
+	c.keepContextsOf(kept)
+	c.forgetAnswers(kept, dropped)
+	maps.DeleteFunc(s.Questions, func(path string, _ progress) bool { return !isRunningIn(kept, path) })
+	maps.DeleteFunc(s.Plans, func(path string, _ []step) bool { return !isRunningIn(kept, path) })
+	maps.DeleteFunc(c.Locals, func(path string, _ fields) bool {
+		place := c.places[path]
+		return place == nil || s.Owners[path] != c.prints.of(place)
+	})
+	if s.Tree != c.prints.whole(c.root.Children()[0]) {
+		c.Spare = nil // it might answer a question that did not exist when it was said
+	}
+	if len(dropped) > 0 {
+		c.notify(changedNotice)
+	}
+}
+
+// marksThatHold counts those before the first change.
+func (c *conversation) marksThatHold(s *snapshot) int {
+	held := len(s.Marks)
+	for i, m := range s.Marks {
+		place := c.places[m.Path]
+		if place == nil || m.Node != c.prints.of(place) || len(m.Results) > 0 && m.Whole != c.prints.whole(place) {
+			held = i
 			break
 		}
 	}
-	return status, err
+	// A question that has lost one of its routes is asked anew.
+	for i := held - 1; i >= 0; i-- {
+		saved := s.Questions[s.Marks[i].Path]
+		lost := func(route string) bool { return !isRunningIn(s.Marks[:held], route) && isRunningIn(s.Marks, route) }
+		if slices.ContainsFunc(saved.Routes, lost) {
+			held = i
+		}
+	}
+	return held
+}
+
+func isRunningIn(marks []mark, path string) bool {
+	return slices.ContainsFunc(marks, func(m mark) bool { return m.Running && m.Path == path })
+}
+
+// keepContextsOf keeps the Conversation's context, and those of the routes of running questions.
+func (c *conversation) keepContextsOf(marks []mark) {
+	keep := []string{c.root.Path()}
+	for _, m := range marks {
+		keep = append(keep, c.saved.Questions[m.Path].Routes...)
+	}
+	maps.DeleteFunc(c.Contexts, func(path string, _ fields) bool { return !slices.Contains(keep, path) })
+}
+
+// forgetAnswers drops the answers to questions that no longer count as asked, which the
+// new tree might take for answers to its own.
+func (c *conversation) forgetAnswers(kept, dropped []mark) {
+	stale := map[string]bool{}
+	for _, m := range dropped {
+		for _, name := range m.Answers {
+			stale[name] = true
+		}
+	}
+	for _, m := range kept {
+		var standing []string
+		if len(m.Results) > 0 {
+			standing = m.Answers
+		} else if r := routeOf(c.places[m.Path].Node()); r != nil {
+			standing = entityNames(r.Entities)
+		}
+		for _, name := range standing {
+			delete(stale, name)
+		}
+	}
+	for _, context := range c.Contexts {
+		maps.DeleteFunc(context, func(name string, _ any) bool { return stale[name] })
+	}
+}
+
+// tick ticks the Conversation's child. While that takes up what was saved, it is ticked
+// again at once, since some controls give up the tick after each child.
+func (c *conversation) tick() (tree.Status, error) {
+	defer func() { c.resuming = nil }()
+	for {
+		c.trail.replayed = false
+		status, err := c.root.Children()[0].Tick()
+		if status != tree.Running || !c.trail.replayed {
+			return status, err
+		}
+		c.working = true
+		c.root.Wake()
+	}
+}
+
+// placesBelow returns them by their paths.
+func placesBelow(root *tree.Place) map[string]*tree.Place {
+	places := map[string]*tree.Place{}
+	for _, child := range root.Children() {
+		walk(child, func(place *tree.Place) { places[place.Path()] = place })
+	}
+	return places
+}
+
+// walk visits a place and all below it, in the tree's order.
+func walk(place *tree.Place, visit func(*tree.Place)) {
+	visit(place)
+	for _, child := range place.Children() {
+		walk(child, visit)
+	}
 }

@@ -1,34 +1,53 @@
 package dialog
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree/internal/transcript"
 )
 
-const (
-	// backlog is how many summaries' worth of turns may wait before Add does too.
-	backlog       = 4
-	summaryTokens = 160
+// Shorten makes room after a [sapwood.ContextError]: it replaces the oldest quarter of
+// the text, in whole turns, with a summary, and returns how many messages that was. The
+// history's Summarizer writes it, or else the given model. [Reply] and agent.Chat call
+// it themselves. A history with a Window, or with summaries every few turns, returns 0.
+func (h *History) Shorten(ctx context.Context, model sapwood.Generator) (int, error) {
+	if !h.options.verbatim() {
+		return 0, nil
+	}
+	if h.options.Summarizer != nil {
+		model = h.options.Summarizer
+	}
+	h.mutex.Lock()
+	before, clears := h.record, h.clears
+	storedMessages := before.Messages[:h.stored-before.Earlier]
+	h.mutex.Unlock()
 
-	summaryPrompt = "Summarise all of the above in two or three sentences. Keep every name and personal fact, also from earlier notes."
-	// summaryStart keeps a small model from going on with the transcript instead.
-	summaryStart = "The user"
-)
+	summarizer := transcript.Summarizer{Model: model, Prompt: h.options.Prompt}
+	summary, count, err := summarizer.Shorten(ctx, before.Summary, storedMessages)
+	if count == 0 || err != nil {
+		return 0, err
+	}
+	return count, h.change(ctx, func() {
+		if h.clears == clears && h.record.Earlier == before.Earlier { // or another call has made room
+			h.record.Summary = summary
+			h.margin.Full = true
+			h.drop(count)
+		}
+	})
+}
 
-// A folding is a summary being made.
+// backlog is how many periodic summaries' worth of turns may wait before Add does too.
+const backlog = 4
+
+// A folding is a periodic summary being made.
 type folding struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 }
 
-// Wait returns when no summary is being made.
+// Wait returns when no summary is being made in the background.
 func (h *History) Wait(ctx context.Context) error {
 	for {
 		h.mutex.Lock()
@@ -51,7 +70,7 @@ func (h *History) fold() {
 	if h.record.Summary != "" {
 		due++ // for the turn that stayed
 	}
-	if h.options.Summarizer == nil || h.folding != nil || h.closed || turns(h.record.Messages) < due {
+	if !h.options.periodic() || h.folding != nil || h.closed || turns(h.record.Messages) < due {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -60,80 +79,43 @@ func (h *History) fold() {
 	go func() {
 		defer close(f.done)
 		defer cancel()
-		summary, count, err := h.summarise(ctx, record)
-		if err == nil {
-			err = h.change(ctx, func() {
-				if ctx.Err() == nil {
-					h.record.Summary = summary
-					h.keepLast(1, count)
-				}
-			})
-		}
+		err := h.summarise(ctx, record)
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("the conversation could not be summarised; that is tried again after the next turn", "error", err)
 		}
 		h.mutex.Lock()
 		defer h.mutex.Unlock()
-		if h.folding = nil; err == nil && h.record.Earlier > record.Earlier {
+		h.folding = nil
+		if err == nil && h.record.Earlier > record.Earlier {
 			h.fold()
 		}
 	}()
 }
 
-// summarise folds the old summary with as many of the messages as fit, and says how many.
-func (h *History) summarise(ctx context.Context, record Record) (summary string, count int, _ error) {
-	for messages := slices.Clone(record.Messages); ; {
-		text := transcriptOf(messages)
-		if record.Summary != "" {
-			text = fmt.Sprintf("Earlier notes: %q\n\n%s", record.Summary, text)
+func (h *History) summarise(ctx context.Context, record Record) error {
+	summarizer := transcript.Summarizer{Model: h.options.Summarizer, Prompt: h.options.Prompt}
+	summary, count, err := summarizer.Fold(ctx, record.Summary, record.Messages)
+	if err != nil {
+		return err
+	}
+	return h.change(ctx, func() {
+		if ctx.Err() == nil {
+			h.record.Summary = summary
+			h.margin.Full = false
+			h.keepLast(1, count)
 		}
-		prompt := sapwood.Chat(sapwood.Message{Role: sapwood.User, Content: text + "\n" + cmp.Or(h.options.Prompt, summaryPrompt)})
-		if h.options.Prompt == "" {
-			prompt.ReplyStart = summaryStart
-		}
-		reply, err := h.options.Summarizer.Generate(ctx, sapwood.GenerateRequest{Prompt: prompt, MaxTokens: summaryTokens, Reserve: summaryTokens})
-		if count = len(messages); tooLong(err) && count > 3 {
-			messages = messages[:(count+1)/2]
-			continue
-		} else if tooLong(err) && halveLongest(messages) {
-			continue
-		}
-		if err == nil && strings.TrimSpace(reply.Text) == "" {
-			err = errors.New("the model wrote nothing")
-		}
-		return strings.TrimSpace(prompt.ReplyStart + reply.Text), count, err
+	})
+}
+
+// trimBacklog bounds the turns that a failing summariser leaves.
+func (h *History) trimBacklog() {
+	keep := backlog * h.options.Every
+	if h.folding == nil && turns(h.record.Messages) > 2*keep {
+		slog.Warn("the conversation's oldest turns have no summary, and are dropped", "kept", keep)
+		h.keepLast(keep, len(h.record.Messages))
 	}
 }
 
-// halveLongest is for a message that no context holds, whose start must stand for it.
-func halveLongest(messages []sapwood.Message) bool {
-	longest := &messages[0].Content
-	for i := range messages {
-		if len(messages[i].Content) > len(*longest) {
-			longest = &messages[i].Content
-		}
-	}
-	*longest = strings.ToValidUTF8((*longest)[:len(*longest)/2], "")
-	return len(*longest) > 40
-}
+func tooLong(err error) bool { return transcript.TooLong(err) }
 
-func tooLong(err error) bool {
-	_, is := errors.AsType[*sapwood.ContextError](err)
-	return is
-}
-
-// transcriptOf quotes each message on a line, so that none can pass for another.
-func transcriptOf(messages []sapwood.Message) string {
-	var text strings.Builder
-	for _, m := range messages {
-		if !m.Image.IsZero() {
-			m.Content = "(shows an image) " + m.Content
-		}
-		if m.Role == sapwood.System {
-			fmt.Fprintf(&text, "%q\n", m.Content)
-		} else {
-			fmt.Fprintf(&text, "%s: %q\n", map[sapwood.Role]string{sapwood.User: "User", sapwood.Assistant: "Assistant"}[m.Role], m.Content)
-		}
-	}
-	return text.String()
-}
+func transcriptOf(messages []sapwood.Message) string { return transcript.Quote(messages) }

@@ -18,11 +18,15 @@ type Tool struct {
 	name, description string
 	schema            json.RawMessage
 	call              func(ctx context.Context, arguments []byte) (any, error)
+	readOnly          bool
 	mistake           error
 }
 
 // NewTool makes a tool of a function. The model writes its input under the schema of
 // In, which is usually a struct, and reads its output as JSON, or its error as text.
+//
+// A call is saved before it is made, and a resumed conversation never makes it again: the
+// model gets the result that was saved, or the [Reply] fails because that is unknown.
 func NewTool[In, Out any](name, description string, function func(context.Context, In) (Out, error)) Tool {
 	schema, err := sapwood.SchemaFor[In]()
 	return Tool{name: name, description: description, schema: schema, mistake: err, call: func(ctx context.Context, arguments []byte) (any, error) {
@@ -36,6 +40,22 @@ func NewTool[In, Out any](name, description string, function func(context.Contex
 
 // Name returns the name that the tool was given.
 func (t Tool) Name() string { return t.name }
+
+// ReadOnly returns a copy of the tool that is known to change nothing. Its calls are not
+// saved, and may be made again after a restart.
+func (t Tool) ReadOnly() Tool {
+	t.readOnly = true
+	return t
+}
+
+type keyKey struct{}
+
+// IdempotencyKey returns the key of the tool call that a context is for, to pass to a
+// service that takes one. It is "" for a tool that is [Tool.ReadOnly].
+func IdempotencyKey(ctx context.Context) string {
+	key, _ := ctx.Value(keyKey{}).(string)
+	return key
+}
 
 const (
 	noTool = "none"
@@ -91,20 +111,68 @@ func (u *utterance) useTools(ctx context.Context, tools []Tool, steps int, histo
 		if slices.Contains(u.calls, call) { // it has nothing new to ask
 			return nil
 		}
-		var result any
-		if err == nil {
-			result, err = tool.call(ctx, []byte(reply.Text))
-		} else if !errors.Is(err, sapwood.ErrUnfinished) {
+		var gave string
+		switch {
+		case errors.Is(err, sapwood.ErrUnfinished):
+			gave = report(nil, err)
+		case err != nil:
 			return err
+		default:
+			if gave, err = u.call(ctx, tool, reply.Text); err != nil {
+				return err
+			}
 		}
-		u.calls = append(u.calls, call)
-		u.results = strings.TrimSpace(fmt.Sprintf("%s\n(The tool %s %s.)", u.results, call, outcome(result, err)))
+		u.addResult(toolResult{call, gave})
 	}
 	return ctx.Err()
 }
 
-// outcome quotes what a tool gave, so that it cannot pass for the user's words.
-func outcome(result any, err error) string {
+// A toolResult is a call and its report, as the model reads them.
+type toolResult struct {
+	Call   string `json:"call"`
+	Report string `json:"report"`
+}
+
+func (u *utterance) addResult(r toolResult) {
+	u.calls = append(u.calls, r.Call)
+	u.results = strings.TrimSpace(fmt.Sprintf("%s\n(The tool %s %s.)", u.results, r.Call, r.Report))
+}
+
+// call returns the report of one call.
+func (u *utterance) call(ctx context.Context, tool Tool, arguments string) (string, error) {
+	if tool.readOnly {
+		return report(tool.call(ctx, []byte(arguments))), nil
+	}
+	done, err := u.sendOnce(ctx, u.place, "the call of "+tool.name, "tool "+tool.name, arguments, func(key string) *outcome {
+		gave := report(tool.call(context.WithValue(ctx, keyKey{}, key), []byte(arguments)))
+		result, _ := json.Marshal(toolResult{tool.name + " " + arguments, gave}) // two strings
+		return &outcome{Result: result}
+	})
+	if err != nil {
+		return "", err
+	}
+	var r toolResult
+	err = json.Unmarshal(done.Result, &r)
+	return r.Report, err
+}
+
+// resumeTools takes up the calls that a Reply had made when the conversation stopped.
+func (u *utterance) resumeTools(interrupted []sending) error {
+	for _, s := range interrupted {
+		if s.Outcome == nil {
+			return &notSentError{"a tool's call", whyUnknown}
+		}
+		var r toolResult
+		if err := json.Unmarshal(s.Outcome.Result, &r); err != nil {
+			return fmt.Errorf("the saved conversation is damaged: %w", err)
+		}
+		u.addResult(r)
+	}
+	return nil
+}
+
+// report quotes what a tool gave, so that it cannot pass for the user's words.
+func report(result any, err error) string {
 	verb, text := "returned", ""
 	if err == nil {
 		text, err = template.Marshal(result)

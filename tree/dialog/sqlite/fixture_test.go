@@ -19,10 +19,10 @@ import (
 const fixtureSum = "5718b7144b87c50820a6cffdb7e70b8d5340ec15dcd6ea5d1f6258f5f7e67037"
 
 // openFixture opens a copy, which a later release may convert.
-func openFixture(t *testing.T) *DB {
-	data, err := os.ReadFile("testdata/version1.db")
+func openFixture(t *testing.T, name, wantSum string) *DB {
+	data, err := os.ReadFile("testdata/" + name)
 	must(t, err)
-	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != fixtureSum {
+	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != wantSum {
 		t.Fatalf("the fixture has been changed, and its sum is %s", sum)
 	}
 	path := filepath.Join(t.TempDir(), "a.db")
@@ -69,7 +69,7 @@ func said(t *testing.T, db *DB, name string) (all []string) {
 }
 
 func TestTheFirstReleasesFormGoesOnFromItsDetour(t *testing.T) {
-	db := openFixture(t)
+	db := openFixture(t, "version1.db", fixtureSum)
 	want := "assistant: Welcome. / assistant: Where? / user: Paris, first class / assistant: Seats? / user: weather / assistant: Day?"
 	if got := strings.Join(said(t, db, "trip"), " / "); got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -79,7 +79,7 @@ func TestTheFirstReleasesFormGoesOnFromItsDetour(t *testing.T) {
 
 func TestTheFirstReleasesSummaryOpensWithAllItsMessages(t *testing.T) {
 	const name = "web/Zoë's"
-	db := openFixture(t)
+	db := openFixture(t, "version1.db", fixtureSum)
 	store := db.Conversation(name)
 	got, err := store.Load(t.Context())
 	want := dialog.Record{Summary: "Zoë has a red bike.", Earlier: 2, Messages: []sapwood.Message{

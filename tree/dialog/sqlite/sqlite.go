@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -135,7 +136,8 @@ func (db *DB) transact(ctx context.Context, do func(*sql.Tx) error) error {
 func (db *DB) Close() error { return db.sql.Close() }
 
 // Conversation returns the store of a name, which need not exist yet. If two are used
-// for one name at once, the second to save gets an error, and changes nothing.
+// for one name at once, the second to save gets an error, and changes nothing. The store is a
+// [dialog.Archive].
 func (db *DB) Conversation(name string) dialog.Store { return &store{db: db, name: name} }
 
 type store struct {
@@ -156,26 +158,42 @@ func (s *store) Load(ctx context.Context) (record dialog.Record, _ error) {
 		} else if state != "" {
 			record.State = []byte(state)
 		}
-		rows, err := tx.Query(`SELECT role, content, file FROM messages LEFT JOIN images USING (conversation, number)
-			WHERE conversation = ? AND number >= ? ORDER BY number`, s.name, record.Earlier)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var m sapwood.Message
-			var image []byte
-			if err = rows.Scan(&m.Role, &m.Content, &image); err == nil && image != nil {
-				m.Image, err = sapwood.ReadImage(bytes.NewReader(image))
-			}
-			if err != nil {
-				return err
-			}
-			record.Messages = append(record.Messages, m)
-		}
-		return rows.Err()
+		record.Messages, err = s.messages(tx, record.Earlier, math.MaxInt)
+		return err
 	})
 	return record, err
+}
+
+func (s *store) Earlier(ctx context.Context, count int) (messages []sapwood.Message, _ error) {
+	err := s.db.transact(ctx, func(tx *sql.Tx) (err error) {
+		messages, err = s.messages(tx, 0, count)
+		return err
+	})
+	return messages, err
+}
+
+// messages returns those from one number up to another.
+func (s *store) messages(tx *sql.Tx, from, to int) (all []sapwood.Message, _ error) {
+	rows, err := tx.Query(`SELECT role, content, file FROM messages LEFT JOIN images USING (conversation, number)
+		WHERE conversation = ? AND number >= ? AND number < ? ORDER BY number`, s.name, from, to)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var m sapwood.Message
+		var image []byte
+		if err := rows.Scan(&m.Role, &m.Content, &image); err != nil {
+			return nil, err
+		}
+		if image != nil {
+			if m.Image, err = sapwood.ReadImage(bytes.NewReader(image)); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, m)
+	}
+	return all, rows.Err()
 }
 
 func (s *store) Save(ctx context.Context, record dialog.Record) error {

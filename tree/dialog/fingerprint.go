@@ -1,0 +1,93 @@
+package dialog
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/sapwood/sapwood/tree"
+)
+
+// fingerprints tell whether a path still means the node that was saved under it. They
+// cover what a node shows of itself: not the code of a function. They are kept by place,
+// since a tree never changes.
+type fingerprints struct{ own, wholes map[*tree.Place]string }
+
+// contentKey is for what a dialogue node says or sends, where no parameter shows it.
+type contentKey struct{}
+
+// of covers a node without its children, and its index among its siblings. The order of
+// routes and skills does not count.
+func (f *fingerprints) of(place *tree.Place) string {
+	if f.own[place] == "" {
+		index := -1
+		if !isPicked(place.Node()) {
+			index = slices.Index(place.Parent().Children(), place)
+		}
+		f.own[place] = digest(index, describe(place.Node()))
+	}
+	return f.own[place]
+}
+
+// whole covers a node and all below it.
+func (f *fingerprints) whole(place *tree.Place) string {
+	if f.wholes[place] == "" {
+		var children []string
+		for _, child := range place.Children() {
+			children = append(children, f.whole(child))
+		}
+		f.wholes[place] = digest(f.of(place), children)
+	}
+	return f.wholes[place]
+}
+
+func describe(node tree.Node) string {
+	var parameters []string
+	for name, value := range node.Parameters() {
+		parameters = append(parameters, name+"="+describeValue(value))
+	}
+	slices.Sort(parameters)
+	content, _ := node.Value(contentKey{}).([]string)
+	if r := routeOf(node); r != nil {
+		content = append([]string{r.Intent.Name}, entityNames(r.Entities)...)
+	}
+	return fmt.Sprintf("%q %q %q %q", node.Kind(), node.Name(), parameters, content)
+}
+
+// describeValue gives only the type of a value that may hold an address, which the next
+// process would not share.
+func describeValue(value any) string {
+	if key, ok := value.(interface{ Name() string }); ok {
+		return "{" + key.Name() + "}"
+	}
+	t := reflect.TypeOf(value)
+	if t != nil && t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t != nil && (t.Kind() == reflect.String || t.Kind() <= reflect.Float64) {
+		return strings.Join(strings.Fields(fmt.Sprint(value)), " ")
+	}
+	return fmt.Sprintf("%T", value)
+}
+
+func digest(parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", parts))
+	return hex.EncodeToString(sum[:8])
+}
+
+func entityNames(entities []Entity) (names []string) {
+	for _, e := range entities {
+		names = append(names, e.name)
+	}
+	return names
+}
+
+// answersOf returns the fields that the routes at and below a node fill.
+func answersOf(node tree.Node) []string {
+	names := entityNames(entitiesOf(node))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
