@@ -266,6 +266,6 @@ func routeEntities(question, child tree.Node) []Entity {
 }
 
 func promptsOf(question tree.Node) []string {
-	prompts, _ := question.Value(promptsKey{}).([]string)
+	prompts, _ := question.Value(contentKey{}).([]string)
 	return prompts
 }

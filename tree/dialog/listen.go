@@ -113,6 +113,7 @@ func (a *asking) understand(message arrival) (err error) {
 
 func (a *asking) refuse(refusal string) action {
 	return func(c *conversation, place *tree.Place) (tree.Status, error) {
+		c.noteRefused()
 		c.arrived, a.stage = arrival{}, toAsk
 		a.job.Start(place, c.say(place, false, func(ctx context.Context, u *utterance) error {
 			u.show(ctx, refusal)

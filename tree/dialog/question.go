@@ -61,11 +61,9 @@ func Question(name string, options *QuestionOptions, routes ...tree.Node) tree.N
 	if len(routes) == 0 {
 		err = errors.New("a question needs at least one route")
 	}
-	return marked(tree.Define("Question", name, func() tree.Behavior { return &asking{QuestionOptions: o, prompts: prompts} }, routes...).With(promptsKey{}, o.Prompts), err)
+	node := tree.Define("Question", name, func() tree.Behavior { return &asking{QuestionOptions: o, prompts: prompts} }, routes...)
+	return marked(node.With(contentKey{}, o.Prompts), err)
 }
-
-// promptsKey is for the prompts of a question's node.
-type promptsKey struct{}
 
 // progress is what a running question stores.
 type progress struct {
