@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/sapwood/sapwood/internal/site"
 	"github.com/sapwood/sapwood/tree"
@@ -27,17 +29,18 @@ type Options struct {
 	// random one elsewhere.
 	Token string
 	// History opens a visitor's history, which the server closes. A browser keeps its
-	// id, so that can name a saved conversation. By default the last 16 turns are kept.
+	// id, so that can name a saved conversation. By default it is kept in memory.
 	History func(ctx context.Context, visitor string) (*dialog.History, error)
 }
 
-// A Build makes a visitor's tree. It is called again when the memory is cleared, and
-// for a message that comes after the tree has ended.
+// A Build makes a visitor's tree. It is called again when the memory is cleared, when
+// the visitor comes back, and for a message that the last tree did not take.
 type Build func(dialog.Channel, *dialog.History) (*tree.Tree, error)
 
 // The limits on a server.
 const (
-	maxVisitors     = 32
+	maxVisitors     = 32  // with a tree
+	maxAbsent       = 256 // whose tree has stopped, and whose conversation is kept
 	maxMessageBytes = 16 << 10
 	// absence is how long a visitor's page may be closed before the tree is stopped.
 	absence = 10 * time.Minute
@@ -51,9 +54,11 @@ type Server struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	absence time.Duration
 
 	mutex    sync.Mutex
 	visitors map[string]*visitor
+	present  map[*visitor]*time.Timer // each stops its visitor's tree
 }
 
 //go:embed page
@@ -61,13 +66,13 @@ var files embed.FS
 
 // Serve serves the page until [Server.Close].
 func Serve(build Build, options *Options) (_ *Server, err error) {
-	s := &Server{build: build, visitors: map[string]*visitor{}}
+	s := &Server{build: build, absence: absence, visitors: map[string]*visitor{}, present: map[*visitor]*time.Timer{}}
 	if options != nil {
 		s.options = *options
 	}
 	if s.options.History == nil {
 		s.options.History = func(ctx context.Context, _ string) (*dialog.History, error) {
-			return dialog.OpenHistory(ctx, &dialog.HistoryOptions{Window: 16})
+			return dialog.OpenHistory(ctx, nil)
 		}
 	}
 	page, _ := fs.Sub(files, "page")
@@ -96,7 +101,14 @@ func (s *Server) Close() error {
 	s.stop()
 	s.mutex.Unlock()
 	s.running.Wait()
-	return nil
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var err error
+	for _, v := range s.visitors {
+		err = errors.Join(err, v.history.Close())
+	}
+	return err
 }
 
 // A refusal is an error that the visitor may read.
@@ -125,37 +137,74 @@ func (s *Server) handle(answer func(*visitor, *http.Request) (any, error)) http.
 
 var visitorID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
-// find starts a visitor's conversation, unless it is running.
+// find returns a visitor, with their tree running.
 func (s *Server) find(id string) (*visitor, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	v := s.visitors[id]
 	switch {
-	case v != nil:
-		v.leaving.Reset(absence)
+	case s.present[v] != nil:
+		v.seen = time.Now()
+		s.present[v].Reset(s.absence)
 		return v, nil
 	case !visitorID.MatchString(id):
 		return nil, refusal{http.StatusNotFound, errors.New("there is no such page")}
-	case len(s.visitors) == maxVisitors || s.ctx.Err() != nil:
+	case s.ctx.Err() != nil:
+		return nil, refusal{http.StatusServiceUnavailable, errors.New("the program is stopping")}
+	case len(s.present) == maxVisitors:
 		return nil, refusal{http.StatusServiceUnavailable, fmt.Errorf("there is room for %d visitors at once; try again later", maxVisitors)}
 	}
+	if v == nil {
+		var err error
+		if v, err = s.open(id); err != nil {
+			return nil, err
+		}
+	}
+	s.admit(v)
+	return v, nil
+}
+
+func (s *Server) open(id string) (*visitor, error) {
 	history, err := s.options.History(s.ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	ctx, leave := context.WithCancel(s.ctx)
-	v = newVisitor(history, time.AfterFunc(absence, leave))
+	v, err := newVisitor(s.ctx, history)
+	if err != nil {
+		return nil, errors.Join(err, history.Close())
+	}
 	s.visitors[id] = v
+	return v, nil
+}
+
+// admit runs a visitor's trees until they have been absent for a while.
+func (s *Server) admit(v *visitor) {
+	ctx, leave := context.WithCancel(s.ctx)
+	v.seen = time.Now()
+	s.present[v] = time.AfterFunc(s.absence, leave)
+	v.arrive(ctx)
 	s.running.Go(func() {
+		defer leave()
 		v.run(ctx, s.build)
-		v.leaving.Stop()
-		leave()
-		history.Close()
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		delete(s.visitors, id)
+		s.present[v].Stop()
+		delete(s.present, v)
+		if len(s.visitors)-len(s.present) > maxAbsent {
+			s.forgetLongestAbsent()
+		}
 	})
-	return v, nil
+}
+
+func (s *Server) forgetLongestAbsent() {
+	var oldest string
+	for id, v := range s.visitors {
+		if s.present[v] == nil && (oldest == "" || v.seen.Before(s.visitors[oldest].seen)) {
+			oldest = id
+		}
+	}
+	s.visitors[oldest].history.Close()
+	delete(s.visitors, oldest)
 }
 
 func send(v *visitor, r *http.Request) (any, error) {
@@ -163,7 +212,21 @@ func send(v *visitor, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, refusal{http.StatusBadRequest, err}
 	} else if len(data) > maxMessageBytes {
-		return nil, refusal{http.StatusRequestEntityTooLarge, fmt.Errorf("a message may have %d bytes at most", maxMessageBytes)}
+		return nil, refusal{http.StatusRequestEntityTooLarge, fmt.Errorf("a message may have %d KiB at most", maxMessageBytes>>10)}
 	}
-	return nil, v.send(strings.TrimSpace(strings.ToValidUTF8(string(data), "\ufffd")))
+	// A tree trims its lines, and a waiting one is known by its text.
+	text := strings.TrimFunc(strings.ToValidUTF8(string(data), "\ufffd"), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+	return nil, v.send(r.Context(), text)
+}
+
+// report keeps an error's details, such as paths, from the visitor.
+func report(err error) string {
+	slog.Error("a visitor's conversation failed", "error", err)
+	return "Something went wrong. The program's log says what."
+}
+
+// unstored is the refusal for a change that the history's store did not take.
+func unstored(err error) error {
+	slog.Error("a visitor's conversation could not be stored", "error", err)
+	return refusal{http.StatusInternalServerError, errors.New("the database refused the change, and the program's log says why")}
 }
