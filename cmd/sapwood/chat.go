@@ -74,10 +74,9 @@ func (c *chat) run(ctx context.Context) (err error) {
 	}
 	if c.web.on() {
 		return c.serve(ctx, model, func(channel dialog.Channel, history *dialog.History) (*tree.Tree, error) {
-			own := agent.ChatOptions{System: c.system, Adjust: options.Adjust, Memory: history, OnText: channel.OnText, OnReply: channel.OnReply, OnReady: channel.OnReady}
-			own.OnNotice = func(text string) {
-				channel.OnText("(" + text + ")")
-				channel.OnReply("")
+			own := agent.ChatOptions{
+				System: c.system, Adjust: options.Adjust, Memory: history,
+				OnText: channel.OnText, OnReply: channel.OnReply, OnReady: channel.OnReady, OnNotice: channel.OnNotice,
 			}
 			return tree.New(agent.Chat(model, classifier, channel.Lines, &own), nil), nil
 		})

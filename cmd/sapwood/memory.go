@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,17 +34,18 @@ func (k *memoryKind) String() string { return string(*k) }
 func (k *memoryKind) Type() string   { return "kind" }
 
 func (k *memoryKind) Set(text string) error {
-	if *k = memoryKind(text); text != "summary" && text != "window" && text != "plain" {
-		return errors.New("choose summary, window or plain")
+	if !slices.Contains([]string{"auto", "summary", "window", "plain"}, text) {
+		return errors.New("choose auto, summary, window or plain")
 	}
+	*k = memoryKind(text)
 	return nil
 }
 
 func addMemoryFlags(command *cobra.Command) *memoryFlags {
-	f := &memoryFlags{kind: "summary"}
+	f := &memoryFlags{}
 	flags := command.Flags()
-	flags.Var(&f.kind, "memory", "what to remember of the conversation: summary, window or plain")
-	flags.Uint16Var(&f.turns, "memory-turns", 0, "the turns between summaries (default 3), or in the window (default 16)")
+	flags.Var(&f.kind, "memory", "what to remember: auto (the default: every word that fits, and a summary of the rest), summary, window or plain")
+	flags.Uint16Var(&f.turns, "memory-turns", 0, "the turns between the summaries of --memory summary (default 3), or in the window (default 16)")
 	flags.StringVar(&f.summariser, "summary-model", "", "the model that summarises (default: the one that replies)")
 	flags.StringVar(&f.prompt, "summary-prompt", "", "replace the instruction for a summary")
 	flags.StringVar(&f.resume, "resume", "", "save the conversation under this name, and go on with it if it exists")
@@ -51,25 +53,55 @@ func addMemoryFlags(command *cobra.Command) *memoryFlags {
 	return f
 }
 
-// prepareMemory opens what all conversations share. With no model, there are no summaries.
-func (c *chat) prepareMemory(ctx context.Context, model *treeModel) (err error) {
-	f := c.memory
+// check settles the kind of memory, and refuses the flags that do not go with it.
+func (f *memoryFlags) check() error {
+	if f.kind == "" && f.turns > 0 {
+		f.kind = "summary"
+	}
+	f.kind = cmp.Or(f.kind, "auto")
+	summarises := f.kind == "auto" || f.kind == "summary"
 	switch {
 	case f.database != "" && f.resume == "":
 		return errors.New("--database needs --resume NAME")
-	case f.kind != "summary" && f.summariser+f.prompt != "":
-		return errors.New("--summary-model and --summary-prompt need --memory summary")
-	case f.kind == "plain" && f.turns > 0:
-		return errors.New("--memory plain keeps every turn; for --memory-turns, choose summary or window")
-	case f.kind == "summary" && model != nil:
-		if f.summariser != "" {
-			if model, err = c.openModel(ctx, f.summariser); err != nil {
-				return err
-			}
+	case !summarises && f.summariser+f.prompt != "":
+		return errors.New("--summary-model and --summary-prompt need --memory summary or auto")
+	case (f.kind == "plain" || f.kind == "auto") && f.turns > 0:
+		return fmt.Errorf("--memory %s keeps every turn that fits; for --memory-turns, choose summary or window", f.kind)
+	}
+	return nil
+}
+
+// historyOptions has no summaries if there is no model.
+func (c *chat) historyOptions(ctx context.Context, model *treeModel) (_ dialog.HistoryOptions, err error) {
+	f := c.memory
+	switch {
+	case f.kind == "plain":
+		return dialog.HistoryOptions{Window: dialog.AllTurns}, nil
+	case f.kind == "auto" && model == nil:
+		return dialog.HistoryOptions{}, nil
+	case f.kind == "window", model == nil:
+		return dialog.HistoryOptions{Window: cmp.Or(int(f.turns), 16)}, nil
+	}
+	if f.summariser != "" {
+		if model, err = c.openModel(ctx, f.summariser); err != nil {
+			return dialog.HistoryOptions{}, err
 		}
-		f.options = dialog.HistoryOptions{Summarizer: model, Every: int(f.turns), Prompt: f.prompt}
-	case f.kind != "plain":
-		f.options.Window = cmp.Or(int(f.turns), 16)
+	}
+	options := dialog.HistoryOptions{Summarizer: model, Every: int(f.turns), Prompt: f.prompt}
+	if f.kind == "auto" {
+		options.Every = dialog.WhenFull
+	}
+	return options, nil
+}
+
+// prepareMemory opens what all conversations share.
+func (c *chat) prepareMemory(ctx context.Context, model *treeModel) (err error) {
+	f := c.memory
+	if err := f.check(); err != nil {
+		return err
+	}
+	if f.options, err = c.historyOptions(ctx, model); err != nil {
+		return err
 	}
 	if f.resume == "" {
 		return nil
@@ -113,7 +145,9 @@ func (c *chat) openHistory(ctx context.Context, model *treeModel) (*dialog.Histo
 	history, err := c.memory.open(ctx, c.memory.resume)
 	if err != nil {
 		return nil, err
-	} else if c.opened = append(c.opened, history); len(history.Load()) > 0 {
+	}
+	c.opened = append(c.opened, history)
+	if len(history.Load()) > 0 {
 		notice("going on with %q", c.memory.resume)
 	}
 	return history, nil
