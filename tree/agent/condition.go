@@ -52,7 +52,7 @@ type Question[In any] struct {
 func CompletionCondition[In any](name string, model sapwood.Chooser, question Question[In]) tree.Node {
 	return tree.Define("CompletionCondition", name, func() tree.Behavior {
 		return &condition[In]{Question: question, model: model}
-	})
+	}).Passive()
 }
 
 // Ask returns a [CompletionCondition] that succeeds if the model answers yes to
@@ -143,6 +143,7 @@ func (c *condition[In]) consult(place *tree.Place, starting bool) (tree.Status, 
 	if !usable {
 		return tree.Running, nil
 	}
+	place.AsOf(c.answered.newest)
 	return tree.Success, nil
 }
 

@@ -45,9 +45,9 @@ func VoiceChat(model sapwood.Generator, classifier sapwood.Chooser, listener sap
 	options = cmp.Or(options, &VoiceChatOptions{})
 	v := &voiceChat{newChat(model, nil, &options.ChatOptions), *options, NewFarewell(classifier)}
 	return tree.Sequence("voice chat",
-		tree.Background("warm up", v.warmUp),
+		tree.Background("warm up", v.warmUp).Passive(),
 		tree.Parallel("duplex", 1, 1,
-			tree.Define("Follow", "listen", func() tree.Behavior { return &follower{listener: listener} }),
+			tree.Define("Follow", "listen", func() tree.Behavior { return &follower{listener: listener} }).Passive(),
 			tree.Until("hear", overKey,
 				tree.ReactiveSequence("pause",
 					tree.Condition("new sound", hasNewSound),
@@ -62,7 +62,7 @@ func VoiceChat(model sapwood.Generator, classifier sapwood.Chooser, listener sap
 			),
 			tree.Until("chat", overKey,
 				tree.Sequence("turn",
-					tree.Action("take words", v.takeWords),
+					tree.Action("take words", v.takeWords).Passive(),
 					tree.Fallback("respond",
 						tree.ReactiveSequence("answer",
 							tree.Condition("words stand", wordsStand),

@@ -64,7 +64,7 @@ func (a Agent) speechModels() []Model {
 			speaker := need(a, e, "Speaker", a.Speaker)
 			return tree.Call("", text.Key(e), tree.Key[sapwood.Speech]{}, func(ctx context.Context, text string) (sapwood.Speech, error) {
 				return speaker.Speak(ctx, sapwood.SpeakRequest{Text: text})
-			})
+			}).Passive()
 		}, text),
 		define(Action, "Speak", "Empties a queue and says what was in it, or fails if it is empty.", func(e *Element) tree.Node {
 			return agent.Speak("", need(a, e, "Speaker", a.Speaker), queue.Key(e))
@@ -101,7 +101,7 @@ func readLine(lines <-chan string, output tree.Key[string]) tree.Node {
 		default:
 		}
 		return tree.Running, nil
-	})
+	}).Passive()
 }
 
 func (a Agent) chatModels() []Model {

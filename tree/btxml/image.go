@@ -18,7 +18,7 @@ func (a Agent) imageModels() []Model {
 	text := Input[string]("input", "What to ask; by default, for a description.").Default("")
 	return []Model{
 		define(Action, "ReadImage", "Reads a picture from a file.", func(e *Element) tree.Node {
-			return tree.Call("", path.Key(e), loaded.Key(e), readImage)
+			return tree.Call("", path.Key(e), loaded.Key(e), readImage).Passive()
 		}, path, loaded),
 		define(Condition, "AskImage", "Succeeds if a vision model answers yes to a question about a picture.", func(e *Element) tree.Node {
 			return agent.AskImage(need(a, e, "Chooser", a.Chooser), image.Key(e), question.Value(e))

@@ -238,7 +238,7 @@ func Silence(name string, duration time.Duration) tree.Node {
 			}
 			return tree.Success, nil
 		})
-	}).With("for", duration), checkSilence(duration))
+	}).With("for", duration).Passive(), checkSilence(duration))
 }
 
 func checkSilence(duration time.Duration) error {

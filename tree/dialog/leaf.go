@@ -23,7 +23,7 @@ func (a action) Tick(place *tree.Place) (tree.Status, error) {
 func (action) Halt(*tree.Place) {}
 
 func instant(kind, name string, tick action, children ...tree.Node) tree.Node {
-	return tree.Define(kind, name, func() tree.Behavior { return tick }, children...)
+	return tree.Define(kind, name, func() tree.Behavior { return tick }, children...).Passive()
 }
 
 // passThrough is the behavior of a decorator that only carries something for other nodes.
@@ -45,7 +45,7 @@ type slowLeaf struct {
 }
 
 func slow(kind, name string, begin func(*conversation, *tree.Place) (work, error)) tree.Node {
-	return tree.Define(kind, name, func() tree.Behavior { return &slowLeaf{begin: begin} })
+	return tree.Define(kind, name, func() tree.Behavior { return &slowLeaf{begin: begin} }).Passive()
 }
 
 func (s *slowLeaf) Tick(place *tree.Place) (tree.Status, error) {

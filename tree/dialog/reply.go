@@ -33,7 +33,7 @@ type ReplyOptions struct {
 func Reply(name string, options *ReplyOptions) tree.Node {
 	o := *cmp.Or(options, &ReplyOptions{})
 	own, err := template.Parse(o.Instructions)
-	return marked(slow("Reply", name, func(c *conversation, place *tree.Place) (work, error) {
+	node := slow("Reply", name, func(c *conversation, place *tree.Place) (work, error) {
 		if c.Generator == nil {
 			return nil, errNoGenerator
 		} else if len(o.Tools) > 0 && c.Chooser == nil {
@@ -56,7 +56,11 @@ func Reply(name string, options *ReplyOptions) tree.Node {
 			}
 			return u.write(ctx, tooLongReply)
 		}), err
-	}).With(contentKey{}, []string{o.Instructions}), err, checkTools(o.Tools, o.MaxSteps))
+	}).With(contentKey{}, []string{o.Instructions})
+	if len(o.Tools) > 0 {
+		node = node.OnHalt(func(*tree.Place) {}) // a tool may move something, so a hold must halt it
+	}
+	return marked(node, err, checkTools(o.Tools, o.MaxSteps))
 }
 
 const tooLongReply = "Sorry, that is too long for me. Please say it more briefly."
