@@ -15,7 +15,7 @@ type ScoreRequest struct {
 	// literal text usually starts with a space. None may be empty.
 	Completions []string
 	// EndOfTurn scores the model's end-of-turn token after each completion.
-	// Without it, "go home" can never score above "go".
+	// Without it, the Score of "go home" is never above that of "go".
 	EndOfTurn bool
 	// Pin names the prompt, and keeps the latest prompt of that name cached
 	// however much other work the model does.
@@ -41,6 +41,9 @@ type Chooser interface {
 
 // A ChooseRequest asks which of some completions follows a prompt. Its fields
 // mean what those of [ScoreRequest] do.
+//
+// Where one completion begins another, the shorter one's share leaves out its going
+// on into the longer. So after "7, 8, 9, " the choice between "1" and "10" is "10".
 type ChooseRequest struct {
 	Prompt      Prompt
 	Completions []string

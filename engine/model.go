@@ -100,3 +100,13 @@ func (m *Model) fit(tokens int) error {
 }
 
 var errNotFinite = errors.New("the model's output is not a finite number; its weights are probably damaged")
+
+// spell returns a text's tokens as they are in the middle of a reply, where
+// SentencePiece adds no space. It returns nil if the tokenizer will not keep it apart.
+func (m *Model) spell(text string) []int32 {
+	before, joined, err := m.tokenizer.Encode(sapwood.Text("\n"), []string{text})
+	if err != nil || joined[0].Shared < len(before) {
+		return nil
+	}
+	return joined[0].Tail
+}

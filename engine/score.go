@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sapwood/sapwood"
@@ -62,53 +61,6 @@ func (m *Model) score(ctx context.Context, request sapwood.ScoreRequest) ([]sapw
 	return scores, nil
 }
 
-// Choose implements [sapwood.Chooser]. It compares the completions from the
-// first token in which they differ, and if each has only that token, it computes
-// only their rows of the model's head.
-func (m *Model) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	choice, err := m.choose(ctx, request)
-	if err != nil {
-		return choice, fmt.Errorf("choose: %w", err)
-	}
-	return choice, nil
-}
-
-func (m *Model) choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	prompt, joined, err := m.encode(sapwood.ScoreRequest(request))
-	if err != nil {
-		return sapwood.Choice{}, refusal.Of(err)
-	}
-	f, err := m.fork(prompt, joined)
-	if err != nil {
-		return sapwood.Choice{}, err
-	}
-	// What all the branches share cancels out, and so does the normaliser after it.
-	shared := math.MaxInt
-	for _, branch := range f.branches {
-		shared = min(shared, commonPrefix(f.branches[0], branch), len(branch)-1)
-	}
-	trunk, branches := append(f.trunk, f.branches[0][:shared]...), make([][]int32, len(f.branches))
-	usage := sapwood.Usage{PromptTokens: len(prompt)}
-	for i, branch := range f.branches {
-		branches[i] = branch[shared:]
-		usage.CompletionTokens += len(branch) - f.own[i]
-	}
-	t := newTrie(trunk, branches)
-	t.job.Decision, t.job.Pin = true, request.Pin
-	for i := range t.job.Steps {
-		t.job.Steps[i].Read.Normalise = t.job.Steps[i].Position >= len(trunk)
-	}
-	logProbs, cached, err := t.run(ctx, m.lane)
-	if err != nil {
-		return sapwood.Choice{}, err
-	}
-
-	usage.CachedTokens = min(cached, len(prompt))
-	probabilities := softmax(logProbs)
-	best := slices.Index(probabilities, slices.Max(probabilities))
-	return sapwood.Choice{Index: best, Text: request.Completions[best], Probabilities: probabilities, Usage: usage}, nil
-}
-
 // encode returns the prompt's tokens, and those of each completion after it.
 func (m *Model) encode(request sapwood.ScoreRequest) ([]int32, []checkpoint.Joined, error) {
 	if n := len(request.Completions); n == 0 || n > maxCompletions {
@@ -156,23 +108,4 @@ func (m *Model) addTokens(score *sapwood.Score, ids []int32, logProbs []float64)
 
 func (m *Model) token(id int32, logProb float64) sapwood.Token {
 	return sapwood.Token{ID: int(id), Text: m.tokenizer.Piece(id), LogProb: logProb}
-}
-
-// softmax returns probabilities in proportion to the exponential of each sum.
-func softmax(terms [][]float64) []float64 {
-	p := make([]float64, len(terms))
-	for i := range p {
-		for _, term := range terms[i] {
-			p[i] += term
-		}
-	}
-	most, total := slices.Max(p), 0.0
-	for i := range p {
-		p[i] = math.Exp(p[i] - most)
-		total += p[i]
-	}
-	for i := range p {
-		p[i] /= total
-	}
-	return p
 }

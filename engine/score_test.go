@@ -48,31 +48,92 @@ func TestRealModelScoresAcrossTheJoin(t *testing.T) {
 	}
 }
 
-func TestRealModelCanPreferTheLongerAnswerWithEndOfTurn(t *testing.T) {
+func TestRealModelCanChooseACompletionThatExtendsAnother(t *testing.T) {
 	m := openModel(t, tinymodel.Real, Options{})
+	for _, c := range []struct{ prompt, completions, want string }{
+		{"7, 8, 9, ", "1;10", "10"},
+		{"7, 8, 9, ", "1;100;10;1;10", "10"},
+		{"96, 97, 98, 99, ", "1;10;100", "100"},
+		{"5, 4, 3, 2, ", "10;1", "1"},
+		{"The Statue of Liberty is in", " New; New York; New Delhi", " New York"},
+		{"I looked for him, but he was already", " go; gone; go home", " gone"},
+	} {
+		if got := choose(t, m, sapwood.ChooseRequest{Prompt: sapwood.Text(c.prompt), Completions: strings.Split(c.completions, ";")}); got.Text != c.want {
+			t.Errorf("after %q, chose %+v among %s", c.prompt, got, c.completions)
+		}
+	}
 	request := sapwood.ChooseRequest{
 		Prompt:      sapwood.Prompt{Messages: []sapwood.Message{{Role: sapwood.User, Content: "What is the capital of France?"}}, ReplyStart: "The capital"},
 		Completions: []string{" of", " of France is Paris."},
+		EndOfTurn:   true,
 	}
-	without := choose(t, m, request)
-	request.EndOfTurn = true
-	if with := choose(t, m, request); without.Index != 0 || with.Index != 1 || with.Text != request.Completions[1] {
-		t.Errorf("chose %+v without the end of turn, and %+v with it", without, with)
+	if got := choose(t, m, request); got.Probabilities[1] < 0.99 {
+		t.Errorf("with the end of the turn, chose %+v", got)
 	}
 }
 
 func TestChoiceIsTheNormalisedScores(t *testing.T) {
 	m := openModel(t, "qwen2", Options{})
-	for _, completions := range [][]string{{"x"}, {"x", "y", "x"}, {"qz", "qzj", "qx", "k"}, {"qzjx", "qzjk"}, {"q", "qz"}} {
-		scores, total := score(t, m, "0123", completions...), 0.0
-		for _, s := range scores {
-			total += math.Exp(s.LogProb)
+	for _, request := range []sapwood.ScoreRequest{
+		{Completions: []string{"x"}},
+		{Completions: []string{"x", "y", "x"}},
+		{Completions: []string{"qz", "qx", "k"}},
+		{Completions: []string{"qzjx", "qzjk"}},
+		{Completions: []string{"q", "qz", "t", "th"}, EndOfTurn: true},
+	} {
+		request.Prompt = sapwood.Text("0123")
+		scores, err := m.Score(t.Context(), request)
+		if err != nil {
+			t.Fatal(err)
 		}
-		choice := choose(t, m, sapwood.ChooseRequest{Prompt: sapwood.Text("0123"), Completions: completions})
-		for i, s := range scores {
-			if math.Abs(choice.Probabilities[i]-math.Exp(s.LogProb)/total) > 1e-5 || s.LogProb > scores[choice.Index].LogProb {
-				t.Errorf("%q: chose %+v from %+v", completions, choice, scores)
+		var weights []float64
+		for _, s := range scores {
+			weights = append(weights, math.Exp(s.LogProb))
+		}
+		wantChoice(t, choose(t, m, sapwood.ChooseRequest(request)), weights...)
+	}
+}
+
+func TestAChoiceTakesTheLongerCompletionOutOfTheShorter(t *testing.T) {
+	for _, name := range []string{"qwen2", "mistral"} {
+		m := openModel(t, name, Options{})
+		prompt, _, _ := m.tokenizer.Encode(sapwood.Text("0123"), nil)
+		// chance is that of writing the texts' tokens, one text after another.
+		chance := func(texts ...string) float64 {
+			var path []int32
+			for _, text := range texts {
+				path = append(path, m.spell(text)...)
 			}
+			logProbs, _, err := newTrie(prompt, [][]int32{path}).run(t.Context(), m.lane)
+			if err != nil {
+				t.Fatal(err)
+			}
+			total := 0.0
+			for _, value := range logProbs[0] {
+				total += value
+			}
+			return math.Exp(total)
+		}
+		among := func(completions ...string) sapwood.Choice {
+			return choose(t, m, sapwood.ChooseRequest{Prompt: sapwood.Text("0123"), Completions: completions})
+		}
+		wantChoice(t, among("qzj", "q", "qz"), chance("qzj"), chance("q")-chance("qz"), chance("qz")-chance("qzj"))
+		if len(m.spell("he")) != 1 {
+			t.Fatalf("%s has no token for \"he\"", name)
+		}
+		wantChoice(t, among("h", "he"), chance("h")-chance("h", "e"), chance("he")+chance("h", "e"))
+	}
+}
+
+func wantChoice(t *testing.T, got sapwood.Choice, weights ...float64) {
+	t.Helper()
+	total := 0.0
+	for _, weight := range weights {
+		total += weight
+	}
+	for i, weight := range weights {
+		if !(math.Abs(got.Probabilities[i]*total/weight-1) < 1e-5) || weight > weights[got.Index] {
+			t.Errorf("chose %+v, where completion %d has %v", got, i, weight/total)
 		}
 	}
 }

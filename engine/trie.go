@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sapwood/sapwood/engine/internal/choice"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -36,7 +37,7 @@ func newTrie(trunk []int32, branches [][]int32) *trie {
 	previous := order[0]
 	for _, i := range order {
 		branch := branches[i]
-		shared := min(commonPrefix(branches[previous], branch), len(t.edges[previous]))
+		shared := min(choice.CommonPrefix(branches[previous], branch), len(t.edges[previous]))
 		t.edges[i], open = slices.Clone(t.edges[previous][:shared]), open[:min(len(open), shared+1)]
 		for depth := shared; depth < len(branch); depth++ {
 			if depth == len(open) || len(t.job.Steps[open[depth]].Read.Targets) == maxTargets {
@@ -88,11 +89,4 @@ func (t *trie) run(ctx context.Context, lane *schedule.Lane) (logProbs [][]float
 		}
 	}
 	return logProbs, cached, nil
-}
-
-func commonPrefix(a, b []int32) (n int) {
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
-	}
-	return n
 }

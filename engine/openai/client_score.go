@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine/internal/choice"
 )
 
 // Score implements [sapwood.Scorer], on Sapwood, vLLM, SGLang and llama.cpp. No other
@@ -44,12 +45,12 @@ func (m *Model) Likelihood(ctx context.Context, request sapwood.LikelihoodReques
 // with an image, it reads the likeliest first tokens of the reply. That settles a
 // choice among single tokens, such as Yes and No. Any other is an error unless the
 // model was opened with [Options.Approximate].
-func (m *Model) Choose(ctx context.Context, request sapwood.ChooseRequest) (choice sapwood.Choice, err error) {
+func (m *Model) Choose(ctx context.Context, request sapwood.ChooseRequest) (chosen sapwood.Choice, err error) {
 	err = m.call(ctx, "choose", func(ctx context.Context) (err error) {
-		choice, err = m.choose(ctx, sapwood.ScoreRequest(request))
+		chosen, err = m.choose(ctx, sapwood.ScoreRequest(request))
 		return err
 	})
-	return choice, err
+	return chosen, err
 }
 
 func checkCompletions(r sapwood.ScoreRequest) error {
@@ -113,35 +114,52 @@ func (m *Model) choose(ctx context.Context, r sapwood.ScoreRequest) (sapwood.Cho
 	} else if m.dialect.hosted() || hasImage(r.Prompt) {
 		return m.chooseByTop(ctx, r)
 	}
+	return m.chooseByScores(ctx, r)
+}
 
-	prompt, texts, err := m.tokenizeCompletions(ctx, r)
+// chooseByScores chooses as the engine does, on a server that tokenizes.
+func (m *Model) chooseByScores(ctx context.Context, r sapwood.ScoreRequest) (sapwood.Choice, error) {
+	prompt, completions, err := m.tokenizeCompletions(ctx, r)
 	if err != nil {
 		return sapwood.Choice{}, err
 	}
-	// What all the texts share cancels out.
-	shared, usage := math.MaxInt, sapwood.Usage{PromptTokens: len(prompt)}
-	for _, text := range texts {
-		shared = min(shared, sharedTokens(texts[0].ids, text.ids), len(text.ids)-1)
-		usage.CompletionTokens += len(text.ids) - text.from
+	usage := sapwood.Usage{PromptTokens: len(prompt)}
+	var paths [][]int
+	for _, completion := range completions {
+		paths = append(paths, completion.ids)
+		usage.CompletionTokens += len(completion.ids) - completion.from
 	}
-	for _, text := range texts {
-		text.from = shared
+	plan := choice.NewPlan(paths)
+	if !r.EndOfTurn {
+		spell := func(text string) ([]int, error) { return m.spell(ctx, m.asText(r.Prompt, text)) }
+		if err := plan.AddDetours(r.Completions, spell); err != nil {
+			return sapwood.Choice{}, err
+		}
+	}
+
+	shared := plan.Shared()
+	var texts []*scoredText
+	for _, path := range plan.Paths {
+		texts = append(texts, &scoredText{ids: path, from: shared})
 	}
 	if err := m.readLogProbs(ctx, texts); err != nil {
 		return sapwood.Choice{}, err
 	}
-	weights := make([]float64, len(texts))
+	logProbs := make([][]float64, len(texts))
 	for i, text := range texts {
-		weights[i] = text.logProb()
+		for _, token := range text.tokens {
+			logProbs[i] = append(logProbs[i], token.LogProb)
+		}
+		if text.logProb() > 0 {
+			return sapwood.Choice{}, fmt.Errorf("the server gave a log-probability of %v", text.logProb())
+		}
 	}
-	best := slices.Max(weights)
-	if !(best <= 0 && best > math.Inf(-1)) {
-		return sapwood.Choice{}, fmt.Errorf("the server gave a log-probability of %v", best)
+	probabilities := plan.Probabilities(logProbs)
+	if math.IsNaN(sumOf(probabilities)) {
+		return sapwood.Choice{}, errors.New("the server gave every completion a probability of zero")
 	}
-	for i := range weights {
-		weights[i] = math.Exp(weights[i] - best)
-	}
-	return weighedChoice(r.Completions, weights, usage), nil
+	best := choice.Best(probabilities)
+	return sapwood.Choice{Index: best, Text: r.Completions[best], Probabilities: probabilities, Usage: usage}, nil
 }
 
 // weighedChoice makes probabilities of weights, which must not all be zero.
@@ -150,7 +168,7 @@ func weighedChoice(completions []string, weights []float64, usage sapwood.Usage)
 	for i := range weights {
 		weights[i] /= total
 	}
-	best := slices.Index(weights, slices.Max(weights))
+	best := choice.Best(weights)
 	return sapwood.Choice{Index: best, Text: completions[best], Probabilities: weights, Usage: usage}
 }
 
@@ -189,7 +207,7 @@ func (m *Model) tokenizeCompletions(ctx context.Context, r sapwood.ScoreRequest)
 	for i, completion := range r.Completions {
 		group.Go(func() error {
 			ids, err := tokenize(ctx, completion)
-			texts[i] = &scoredText{ids: slices.Concat(ids, end), from: sharedTokens(prompt, ids)}
+			texts[i] = &scoredText{ids: slices.Concat(ids, end), from: choice.CommonPrefix(prompt, ids)}
 			if err != nil {
 				return err
 			} else if texts[i].from == len(ids) {

@@ -17,7 +17,7 @@ import (
 // The mocks' model has a token for each byte. A text and a turn start with 1, and a turn ends with 2.
 
 func mockLogProb(before []int, id int) float64 {
-	return -float64((len(before)*7+before[len(before)-1]*3+id)%11+1) / 4
+	return -float64((len(before)*7+before[len(before)-1]*3+id)%11+6) / 4
 }
 
 func mockIDs(text string) (ids []int) {
@@ -101,6 +101,39 @@ func mockForcer() *mockService {
 
 const mockUnreadable = `{"error":{"code":500,"message":"Failed to parse input at pos 0: \ufffd","type":"server_error"}}`
 
+// mockWeights takes from each completion what is left to those that extend it.
+func mockWeights(r sapwood.ScoreRequest, logProbs []float64) []float64 {
+	var left func(i int) float64
+	left = func(i int) float64 {
+		weight := math.Exp(logProbs[i])
+		for j, longer := range r.Completions {
+			extends := longer != r.Completions[i] && strings.HasPrefix(longer, r.Completions[i])
+			if extends && !r.EndOfTurn && slices.Index(r.Completions, longer) == j {
+				weight -= left(j)
+			}
+		}
+		return weight
+	}
+	weights := make([]float64, len(logProbs))
+	for i := range weights {
+		weights[i] = left(i)
+	}
+	return weights
+}
+
+func TestARemoteChoiceFollowsAShorterCompletionIntoALongerToken(t *testing.T) {
+	service := mockEchoer("vllm")
+	service.routes["/tokenize"] = mockJSON(func(r map[string]any) map[string]any {
+		return map[string]any{"tokens": mockIDs(strings.ReplaceAll(r["prompt"].(string), "10", "X"))}
+	})
+	chance := func(before string, id int) float64 { return math.Exp(mockLogProb(mockIDs(before), id)) }
+	one, ten, zero := chance("9,", '1'), chance("9,", 'X'), chance("9,1", '0')
+	got, err := openRemote(t, service, Options{}).Choose(t.Context(), sapwood.ChooseRequest{Prompt: sapwood.Text("9,"), Completions: []string{"1", "10"}})
+	if want := one * (1 - zero) / (one + ten); err != nil || math.Abs(got.Probabilities[0]-want) > 1e-12 {
+		t.Errorf("got %+v, %v; want %v for the first", got, err, want)
+	}
+}
+
 func TestScoresAreTheServersOwn(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	word := func() (text string) {
@@ -120,22 +153,22 @@ func TestScoresAreTheServersOwn(t *testing.T) {
 				before += "\x02\x01" + r.Prompt.ReplyStart
 			}
 			var want []float64
-			total := 0.0
 			for range 1 + random.IntN(20) {
 				r.Completions = append(r.Completions, word())
 				ids, sum := mockIDs(before+r.Completions[len(want)]+map[bool]string{true: "\x02"}[r.EndOfTurn]), 0.0
 				for i := len(before); i < len(ids); i++ {
 					sum += mockLogProb(ids[:i], ids[i])
 				}
-				want, total = append(want, sum), total+math.Exp(sum)
+				want = append(want, sum)
 			}
+			weights := mockWeights(r, want)
 			scores, err := m.Score(t.Context(), r)
 			choice, chooseErr := m.Choose(t.Context(), sapwood.ChooseRequest(r))
-			if err != nil || chooseErr != nil || choice.Index != slices.Index(want, slices.Max(want)) {
+			if err != nil || chooseErr != nil || choice.Index != slices.Index(weights, slices.Max(weights)) {
 				t.Fatalf("%s, %+v: %v, %v, %v", service.owner, r, choice, err, chooseErr)
 			}
 			for i, score := range scores {
-				if score.LogProb != want[i] || score.Tokens[0].ID != int(r.Completions[i][0]) || math.Abs(choice.Probabilities[i]-math.Exp(want[i])/total) > 1e-12 {
+				if score.LogProb != want[i] || score.Tokens[0].ID != int(r.Completions[i][0]) || math.Abs(choice.Probabilities[i]-weights[i]/sumOf(weights)) > 1e-12 {
 					t.Fatalf("%s, %+v: got %v and %v, want %v", service.owner, r, score, choice.Probabilities[i], want[i])
 				}
 			}
@@ -194,6 +227,8 @@ func TestAHostedChoiceIsExactOrRefusedOrAskedToBeRough(t *testing.T) {
 		{"stay;go home", []string{"go=0.8,stay=0.2", " home=1"}, refused, "[0.20 0.80]"},
 		{"go left;go right;stay", []string{"go=0.8,Stay=0.2", " right=0.75, left=0.25"}, refused, "[0.20 0.60 0.20]"},
 		{"go;go home", []string{"go=1", ".=0.7, home=0.3"}, refused, "[0.70 0.30]"},
+		{"1;10", []string{"1=1", "0=0.8,=0.2"}, refused, "[0.20 0.80]"},
+		{"1;10;100", []string{"1=1", "0=0.8,.=0.2", ".=0.75,0=0.25"}, refused, "[0.20 0.60 0.20]"},
 		{" goodbye; thanks\n", []string{"\n=1", "good=0.9,thanks=0.1"}, refused, "[0.90 0.10]"},
 	} {
 		for approximate, want := range map[bool]string{false: c.strict, true: c.rough} {

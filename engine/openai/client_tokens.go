@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine/internal/choice"
 )
 
 // The functions here are for the servers that tokenize.
@@ -78,7 +79,7 @@ func (m *Model) endOfTurnToken(ctx context.Context) (int, error) {
 		}
 		slices.Reverse(chats[i])
 	}
-	after := sharedTokens(chats[0], chats[1])
+	after := choice.CommonPrefix(chats[0], chats[1])
 	if after == 0 || after == len(chats[0]) {
 		return 0, cannot("the model's chat template shows no token that ends a turn")
 	}
@@ -86,11 +87,18 @@ func (m *Model) endOfTurnToken(ctx context.Context) (int, error) {
 	return chats[0][after-1], nil
 }
 
-func sharedTokens(a, b []int) (count int) {
-	for count < len(a) && count < len(b) && a[count] == b[count] {
-		count++
+// spell returns a text's tokens as they are in the middle of a reply, where
+// SentencePiece adds no space. It returns nil if the tokenizer will not keep it apart.
+func (m *Model) spell(ctx context.Context, text string) ([]int, error) {
+	before, err := m.tokenizeText(ctx, "\n", false)
+	if err != nil {
+		return nil, err
 	}
-	return count
+	joined, err := m.tokenizeText(ctx, "\n"+text, false)
+	if err != nil || choice.CommonPrefix(before, joined) < len(before) {
+		return nil, err
+	}
+	return joined[len(before):], nil
 }
 
 func (m *Model) fit(tokens int) error {

@@ -111,9 +111,20 @@ func weighBeginnings(completions []string, steps []replyStep) []float64 {
 			weights[i] += weight / float64(len(among))
 		}
 	}
+	// ending returns the completions that suit a reply that is no more than this.
+	ending := func(text string) []int {
+		if whole := slices.Index(folded, strings.ToLower(strings.TrimSpace(text))); whole >= 0 {
+			return []int{whole}
+		}
+		return suited(folded, text)
+	}
 	for _, step := range steps {
 		for _, token := range step.top {
-			if token.Text != step.Text {
+			switch token.Text {
+			case step.Text:
+			case "": // the end of the turn
+				share(ending(written), reached*probabilityOf(token))
+			default:
 				share(suited(folded, written+token.Text), reached*probabilityOf(token))
 			}
 		}
@@ -122,11 +133,7 @@ func weighBeginnings(completions []string, steps []replyStep) []float64 {
 			break
 		}
 	}
-	if whole := slices.Index(folded, strings.ToLower(strings.TrimSpace(written))); whole >= 0 {
-		share([]int{whole}, reached)
-	} else {
-		share(suited(folded, written), reached)
-	}
+	share(ending(written), reached)
 	return weights
 }
 
