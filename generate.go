@@ -17,13 +17,19 @@ type Generator interface {
 type GenerateRequest struct {
 	Prompt Prompt
 
-	// MaxTokens bounds the reply. Zero leaves only the context to bound it.
+	// MaxTokens bounds the reply, with its reasoning. Zero leaves only the context
+	// to bound it. Reasoning is ended in time to leave the answer half of the tokens,
+	// or 512 if that is fewer. Where a remote model cannot be interrupted, a reply that
+	// runs out while reasoning has no Text, and its Finish says why.
 	MaxTokens int
 	// Reserve is the room, in tokens, that the prompt must leave in the
 	// context. A prompt that leaves less is a [ContextError].
 	Reserve int
-	// Stop ends the reply just before the first of these strings.
+	// Stop ends the reply just before the first of these strings in its Text.
 	Stop []string
+	// NoReasoning has a reasoning model answer at once, as it always does under a
+	// Schema or after a ReplyStart. A hosted model may reason all the same.
+	NoReasoning bool
 	// Schema, if not nil, is a JSON Schema that the reply is a value of. There is
 	// then no Stop, running out of tokens is [ErrUnfinished], and no error comes
 	// with any Text. See also [GenerateValue].
@@ -69,16 +75,23 @@ type TokenRequest struct {
 type Chunk struct {
 	// Text is valid UTF-8, and never holds any part of a stop string that ends
 	// the reply.
-	Text   string
+	Text string
+	// Reasoning is a piece of [Reply.Reasoning]. A chunk may have nothing else.
+	Reasoning string
+
 	Tokens []Token   // with LogProbs, the tokens chosen since the last chunk
 	Top    [][]Token // with [TokenRequest.Top], the likeliest in the place of each of Tokens, best first
 }
 
 // A Reply is generated text. It does not repeat the prompt's ReplyStart.
 type Reply struct {
-	Text   string
+	Text string
+	// Reasoning is what a model wrote to itself before it answered Messages, as
+	// between <think> and </think>. It is no part of Text, and is not for the user.
+	Reasoning string
+
 	Finish FinishReason
-	Tokens []Token   // with LogProbs
+	Tokens []Token   // with LogProbs; those of the reasoning too
 	Top    [][]Token // as in a Chunk
 	Usage  Usage
 }

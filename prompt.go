@@ -38,7 +38,7 @@ type Prompt struct {
 	Messages []Message
 
 	// ReplyStart is the start of the assistant's reply to Messages. The model
-	// goes on from it.
+	// goes on from it, without reasoning first.
 	ReplyStart string
 
 	// ControlTokens lets markers such as <|im_end|> in the prompt and its

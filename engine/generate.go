@@ -44,19 +44,22 @@ func (m *Model) generate(ctx context.Context, request sapwood.TokenRequest) (rep
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	last := len(prompt) - 1
-	job := schedule.Job{Trunk: prompt[:last], Steps: w.steps(prompt[last]), Answer: w.answer, KeepSteps: true}
+	job := schedule.Job{Trunk: prompt[:last], Steps: w.steps(), Answer: w.answer, KeepSteps: true}
 	if request.Echo {
 		job = w.echoing(job, prompt)
 	}
 	outcome := m.lane.Start(ctx, job)
 
 	reply.Usage.PromptTokens = len(prompt)
-	var text strings.Builder
+	var text, reasoning strings.Builder
 	receive := func(p piece) error {
 		text.WriteString(p.Text)
-		reply.Text, reply.Finish, reply.Usage.CompletionTokens = text.String(), p.finish, p.written
-		reply.Tokens, reply.Top = append(reply.Tokens, p.Tokens...), append(reply.Top, p.Top...)
-		if request.Stream == nil || p.Text == "" && p.Tokens == nil {
+		reasoning.WriteString(p.Reasoning)
+		reply.Text, reply.Reasoning = text.String(), reasoning.String()
+		reply.Finish, reply.Usage.CompletionTokens = p.finish, p.written
+		reply.Tokens = append(reply.Tokens, p.Tokens...)
+		reply.Top = append(reply.Top, p.Top...)
+		if request.Stream == nil || p.Text == "" && p.Reasoning == "" && p.Tokens == nil {
 			return nil
 		}
 		return request.Stream(p.Chunk)
@@ -87,7 +90,7 @@ func (m *Model) admit(request sapwood.TokenRequest) (prompt []int32, err error) 
 	case request.Top < 0 || request.Top > op.MaxTop:
 		return nil, fmt.Errorf("the request's Top is %d, and must be from 0 to %d", request.Top, op.MaxTop)
 	case len(request.IDs) == 0:
-		if prompt, _, err = m.tokenize(given, nil); err != nil {
+		if prompt, err = m.encodeForReply(request.GenerateRequest); err != nil {
 			return nil, err
 		}
 	case given.Text != "" || given.Messages != nil || given.ReplyStart != "":

@@ -19,6 +19,7 @@ type Model struct {
 	lane      *schedule.Lane
 	// vocabulary is made for the first request with a schema.
 	vocabulary func() *grammar.Vocabulary
+	tags       tagTokens
 	fixed      Stats // those that are known at Open
 	close      func() error
 }
@@ -72,8 +73,15 @@ func (m *Model) Stats() Stats {
 // A sequence with more bytes than both of these allow is not worth tokenising.
 const bytesAlwaysCounted, mostBytesAToken = 64 << 10, 64
 
-// tokenize refuses an image, which no family here can see, and text far past the context.
 func (m *Model) tokenize(prompt sapwood.Prompt, completions []string) ([]int32, []checkpoint.Joined, error) {
+	if err := m.checkInput(prompt, completions); err != nil {
+		return nil, nil, err
+	}
+	return m.tokenizer.Encode(prompt, completions)
+}
+
+// checkInput refuses an image, which no family here can see, and text far past the context.
+func (m *Model) checkInput(prompt sapwood.Prompt, completions []string) error {
 	size := 0
 	for _, completion := range completions {
 		size = max(size, len(completion))
@@ -81,14 +89,14 @@ func (m *Model) tokenize(prompt sapwood.Prompt, completions []string) ([]int32, 
 	size += len(prompt.Text) + len(prompt.ReplyStart)
 	for i, message := range prompt.Messages {
 		if !message.Image.IsZero() {
-			return nil, nil, fmt.Errorf("%w: message %d has an image, and this model reads only text; use a remote vision model", errors.ErrUnsupported, i+1)
+			return fmt.Errorf("%w: message %d has an image, and this model reads only text; use a remote vision model", errors.ErrUnsupported, i+1)
 		}
 		size += len(message.Content)
 	}
 	if size > max(bytesAlwaysCounted, mostBytesAToken*m.fixed.Context) {
-		return nil, nil, &sapwood.ContextError{Limit: m.fixed.Context}
+		return &sapwood.ContextError{Limit: m.fixed.Context}
 	}
-	return m.tokenizer.Encode(prompt, completions)
+	return nil
 }
 
 // fit refuses a sequence that is longer than the context.
@@ -102,9 +110,12 @@ func (m *Model) fit(tokens int) error {
 var errNotFinite = errors.New("the model's output is not a finite number; its weights are probably damaged")
 
 // spell returns a text's tokens as they are in the middle of a reply, where
-// SentencePiece adds no space. It returns nil if the tokenizer will not keep it apart.
-func (m *Model) spell(text string) []int32 {
-	before, joined, err := m.tokenizer.Encode(sapwood.Text("\n"), []string{text})
+// SentencePiece adds no space.
+func (m *Model) spell(text string) []int32 { return m.spellAfter(sapwood.Text("\n"), text) }
+
+// spellAfter returns nil if the tokenizer will not keep the text apart from the prompt.
+func (m *Model) spellAfter(prompt sapwood.Prompt, text string) []int32 {
+	before, joined, err := m.tokenizer.Encode(prompt, []string{text})
 	if err != nil || joined[0].Shared < len(before) {
 		return nil
 	}

@@ -25,8 +25,10 @@ type writer struct {
 	top      int
 	trim     bool // whether the first token's leading space is the template's
 
-	guide  *grammar.Guide // with a schema
-	forced []int32        // the tokens that the guide has taken, and that are yet to be sent
+	guide    *grammar.Guide // with a schema
+	reasoner *reasoner      // for messages with no schema
+	forced   []int32        // the tokens that either has settled, and that are yet to be sent
+	last     int32          // the latest token of the prompt or the reply
 
 	prompt, written, room int // tokens
 	outOfRoom             sapwood.FinishReason
@@ -50,6 +52,8 @@ func (m *Model) newWriter(request sapwood.TokenRequest, prompt []int32) (*writer
 		w.room, w.outOfRoom = request.MaxTokens, sapwood.FinishLength
 	}
 	w.pieces = make(chan piece, w.room+1)
+	w.last = prompt[len(prompt)-1]
+	w.reasoner = m.newReasoner(request.GenerateRequest, prompt, w.room)
 	if request.Schema != nil {
 		start, err := grammar.Compile(request.Schema)
 		if err != nil {
@@ -61,9 +65,9 @@ func (m *Model) newWriter(request sapwood.TokenRequest, prompt []int32) (*writer
 	return w, nil
 }
 
-// steps feeds the last token, and in the same pass all that the schema forces.
-func (w *writer) steps(last int32) (steps []schedule.Step) {
-	position := w.prompt + w.written - 1
+// steps feeds the last token, and in the same pass all that are forced.
+func (w *writer) steps() (steps []schedule.Step) {
+	position, last := w.prompt+w.written-1, w.last
 	for _, next := range w.forced {
 		step := schedule.Step{Position: position, Token: last}
 		if w.logProbs {
@@ -84,6 +88,9 @@ func (w *writer) steps(last int32) (steps []schedule.Step) {
 }
 
 func (w *writer) answer(_ int, result op.Result) ([]schedule.Step, error) {
+	if len(w.forced) > 0 {
+		return nil, w.sendForced(result)
+	}
 	if w.guide != nil {
 		return w.answerWithin(result)
 	}
@@ -91,19 +98,32 @@ func (w *writer) answer(_ int, result op.Result) ([]schedule.Step, error) {
 	if !ok {
 		return nil, errNotFinite
 	}
-	if w.send(picked, result, slices.Contains(w.stops, picked.ID), true) {
+	ends := slices.Contains(w.stops, picked.ID)
+	// A turn that ended inside its reasoning would have no answer.
+	if ends && w.closeBlock() {
+		return w.steps(), nil
+	}
+	if w.send(picked, result, ends, true) {
 		return nil, nil
 	}
-	return w.steps(picked.ID), nil
+	if w.reasoner.inBlock() && w.written >= w.reasoner.budget {
+		w.closeBlock()
+	}
+	return w.steps(), nil
+}
+
+// closeBlock forces the end of the model's reasoning, and reports whether it could.
+func (w *writer) closeBlock() bool {
+	if w.reasoner.inBlock() {
+		w.forced = w.reasoner.ending(w.room - w.written)
+	}
+	return len(w.forced) > 0
 }
 
 var errNoToken = errors.New("the model has no token for what the schema needs next")
 
 // answerWithin answers a step of a reply that has a schema.
 func (w *writer) answerWithin(result op.Result) ([]schedule.Step, error) {
-	if len(w.forced) > 0 {
-		return nil, w.sendForced(result)
-	}
 	// After a whole number, any token that does not go on with it ends the reply.
 	allowed := func(int32) bool { return true }
 	if !w.guide.Whole() {
@@ -121,8 +141,9 @@ func (w *writer) answerWithin(result op.Result) ([]schedule.Step, error) {
 	if w.send(picked, result, !taken || w.guide.Over(), taken) {
 		return nil, w.checkWhole(!taken)
 	}
-	if w.forced = w.guide.Force(w.room - w.written); w.logProbs || !w.guide.Over() {
-		return w.steps(picked.ID), nil
+	w.forced = w.guide.Force(w.room - w.written)
+	if w.logProbs || !w.guide.Over() {
+		return w.steps(), nil
 	}
 	for len(w.forced) > 0 { // nothing more needs the model
 		_ = w.sendForced(result) // the value is whole
@@ -135,7 +156,9 @@ func (w *writer) sendForced(result op.Result) error {
 	if w.logProbs {
 		forced.Logit = result.Targets[0]
 	}
-	if w.forced = w.forced[1:]; w.send(forced, result, len(w.forced) == 0 && w.guide.Over(), true) {
+	w.forced = w.forced[1:]
+	ends := len(w.forced) == 0 && w.guide != nil && w.guide.Over()
+	if w.send(forced, result, ends, true) && w.guide != nil {
 		return w.checkWhole(false)
 	}
 	return nil
@@ -158,18 +181,26 @@ func (w *writer) send(token op.Candidate, result op.Result, ends, shown bool) bo
 		text = strings.TrimPrefix(text, " ")
 	}
 	w.written++
+	w.last = token.ID
 	p := piece{written: w.written}
 	if w.logProbs {
 		w.record(&p.Chunk, token, result)
 	}
+	full := w.written == w.room
+	if w.reasoner != nil {
+		p.Reasoning, text = w.reasoner.split(token.ID, text, ends || full)
+	}
 	var stopped bool
-	switch p.Text, stopped = w.text.Write(text); {
+	p.Text, stopped = w.text.Write(text)
+	switch {
 	case stopped:
 		p.finish = sapwood.FinishStop
-	case ends:
-		p.Text, p.finish = p.Text+w.text.Flush(), sapwood.FinishEnd
-	case w.written == w.room:
-		p.Text, p.finish = p.Text+w.text.Flush(), w.outOfRoom
+	case ends && !w.reasoner.inBlock():
+		p.Text += w.text.Flush()
+		p.finish = sapwood.FinishEnd
+	case ends, full: // a block that is still open had no room to close
+		p.Text += w.text.Flush()
+		p.finish = w.outOfRoom
 	}
 	w.pieces <- p
 	return p.finish != ""

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/models/internal/template"
 	"github.com/sapwood/sapwood/models/internal/tokenizer"
 )
 
@@ -21,13 +22,30 @@ func newTokenizer(description *tokenizer.Description, vocabulary int) (checkpoin
 		return nil, err
 	}
 	if tokens.Size() <= vocabulary {
-		return tokens, nil
+		return chatTokenizer{tokens}, nil
 	}
 	b, marks := bounded{tokens, vocabulary}, tokens.Marks()
 	if tokens.Size() > vocabulary+maxSurplus || b.check([]int32{marks.Start, marks.EndOfTurn}) != nil {
 		return nil, fmt.Errorf("the tokenizer has %d tokens, and the model's vocab_size is %d; check that both are of the same model", tokens.Size(), vocabulary)
 	}
-	return b, nil
+	return chatTokenizer{b}, nil
+}
+
+// A chatTokenizer minds a template that ends by opening a block of reasoning.
+type chatTokenizer struct{ checkpoint.Tokenizer }
+
+// Encode closes the block, so that what follows the prompt is the answer.
+func (c chatTokenizer) Encode(prompt sapwood.Prompt, completions []string) ([]int32, []checkpoint.Joined, error) {
+	if len(prompt.Messages) > 0 {
+		prompt.Messages = append(slices.Clip(prompt.Messages), template.Answer)
+	}
+	return c.Tokenizer.Encode(prompt, completions)
+}
+
+// EncodeOpen leaves the block open, for the model to reason in.
+func (c chatTokenizer) EncodeOpen(prompt sapwood.Prompt) ([]int32, error) {
+	ids, _, err := c.Tokenizer.Encode(prompt, nil)
+	return ids, err
 }
 
 // bounded is a tokenizer that never gives an id that the embedding lacks.

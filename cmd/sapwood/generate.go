@@ -12,6 +12,7 @@ import (
 
 type jsonReply struct {
 	Text             string               `json:"text"`
+	Reasoning        string               `json:"reasoning,omitempty"`
 	Finish           sapwood.FinishReason `json:"finish_reason"`
 	PromptTokens     int                  `json:"prompt_tokens"`
 	CompletionTokens int                  `json:"completion_tokens"`
@@ -37,8 +38,9 @@ func generateCommand() *cobra.Command {
 	flags.Float64Var(&request.RepetitionPenalty, "repetition-penalty", 1, "above 1 discourages the last 64 tokens")
 	flags.Uint64Var(&request.Seed, "seed", 0, "makes sampling repeatable; 0 picks one at random")
 	flags.StringArrayVar(&request.Stop, "stop", nil, "end the reply before this text; may be repeated")
+	flags.BoolVar(&request.NoReasoning, "no-reasoning", false, "have a reasoning model answer at once")
 	schema := flags.String("schema", "", "a JSON Schema, or a file that holds one, for the reply to be a value of")
-	flags.BoolVar(&request.LogProbs, "json", false, "print JSON, with the finish reason and each token's log-probability")
+	flags.BoolVar(&request.LogProbs, "json", false, "print JSON, with any reasoning, the finish reason and each token's log-probability")
 	command.Args = func(command *cobra.Command, args []string) error {
 		if *prompt != "" {
 			return cobra.MaximumNArgs(0)(command, args)
@@ -73,10 +75,11 @@ func generateCommand() *cobra.Command {
 			return err
 		}
 		if request.LogProbs {
-			return printJSON(jsonReply{reply.Text, reply.Finish, reply.Usage.PromptTokens, reply.Usage.CompletionTokens, jsonTokens(reply.Tokens)})
+			return printJSON(jsonReply{reply.Text, reply.Reasoning, reply.Finish, reply.Usage.PromptTokens, reply.Usage.CompletionTokens, jsonTokens(reply.Tokens)})
 		}
 		if request.Schema != nil { // whole or not at all
-			fmt.Print(reply.Text)
+			_, err = fmt.Println(reply.Text)
+			return err
 		}
 		_, err = fmt.Println()
 		if limit := map[sapwood.FinishReason]string{sapwood.FinishLength: "--max-tokens", sapwood.FinishContext: "--context"}[reply.Finish]; limit != "" {

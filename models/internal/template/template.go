@@ -12,6 +12,7 @@ import (
 	"github.com/ardanlabs/jinja"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/reasoning"
 )
 
 // A Template is a compiled chat template. It is safe for concurrent use.
@@ -39,9 +40,24 @@ func Compile(source string, tokens map[string]string) (*Template, error) {
 	return t, nil
 }
 
-// Render lays out messages, up to where the assistant's reply begins. System
-// messages that the template would refuse or leave out become part of a user's.
+// Answer, after a conversation's last message, stands for an answer that comes with no
+// reasoning. Its content is a Unicode noncharacter.
+var Answer = sapwood.Message{Role: sapwood.Assistant, Content: "\uFDD2"}
+
+// Render lays out messages, up to where the assistant's reply begins. If they end with
+// [Answer], it closes a block of reasoning that the template ends by opening.
 func (t *Template) Render(messages []sapwood.Message) (string, error) {
+	last := len(messages) - 1
+	if last < 1 || messages[last] != Answer {
+		return t.layOut(messages)
+	}
+	text, err := t.layOut(messages[:last])
+	_, closing := reasoning.LeftOpen(text)
+	return text + closing, err
+}
+
+// layOut makes system messages that the template would refuse or leave out part of a user's.
+func (t *Template) layOut(messages []sapwood.Message) (string, error) {
 	// The first system message is the last to be given up.
 	err := t.checkKept(messages)
 	for keep := 1; keep >= 0 && err != nil && !errors.Is(err, errRunaway); keep-- {
