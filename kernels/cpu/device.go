@@ -10,7 +10,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
-	"runtime"
+	"os"
 	"strings"
 
 	"github.com/sapwood/sapwood/internal/op"
@@ -43,7 +43,7 @@ func Open(isa string, threads int) (*Device, error) {
 		return nil, fmt.Errorf("cannot run on %d threads: choose 1 to %d", threads, C.MAX_THREADS)
 	}
 	if threads == 0 {
-		threads = min(runtime.GOMAXPROCS(0), C.MAX_THREADS)
+		threads = min(defaultThreads(os.DirFS("/")), C.MAX_THREADS)
 	}
 	for i, name := range isaNames {
 		if found := C.sapwood_isa(C.int(i)); found != nil && (isa == "" || isa == name) {
