@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -35,41 +37,41 @@ func addAnyModelFlags(command *cobra.Command) *modelFlags {
 }
 
 func (f *modelFlags) openAny(ctx context.Context, name string) (languageModel, error) {
-	if host, remote := serverOf(name); remote {
-		return openai.Open(ctx, name, &openai.Options{APIKey: os.Getenv(keyVariable(host)), Approximate: f.approximate})
-	} else if _, err := os.Stat(name); err != nil && hostAndPort.MatchString(name) {
+	if origin, remote := serverOf(name); remote {
+		return f.openRemote(ctx, name, origin)
+	}
+	if _, err := os.Stat(name); err != nil && hostAndPort.MatchString(name) {
 		return nil, fmt.Errorf("%q looks like a server's address; put http:// or https:// before it", name)
 	}
 	return engine.Open(ctx, name, &f.options)
 }
 
+func (f *modelFlags) openRemote(ctx context.Context, address, origin string) (languageModel, error) {
+	modelOrigin, _ := serverOf(f.name)
+	key, err := keyFor(origin, modelOrigin)
+	if err != nil {
+		return nil, err
+	}
+	model, err := openai.Open(ctx, address, &openai.Options{APIKey: key, Approximate: f.approximate})
+	if refusal, ok := errors.AsType[*openai.Error](err); ok && refusal.Status == http.StatusUnauthorized {
+		return nil, fmt.Errorf("%w: %s", err, keyAdvice(origin))
+	}
+	return model, err
+}
+
 // hostAndPort matches what the hub would take for a repository and its quantisation.
 var hostAndPort = regexp.MustCompile(`^[\w.-]+:\d+($|[/#])`)
 
-// serverOf tells a server's address from a model's page on the hub. The host is empty
-// unless the address has TLS.
-func serverOf(name string) (secureHost string, remote bool) {
-	name = strings.ToLower(strings.TrimSpace(name))
-	if !strings.HasPrefix(name, "http://") && !strings.HasPrefix(name, "https://") {
+// serverOf tells a server's address from a model's name or its page on the hub. The
+// origin is empty for an address that cannot be read.
+func serverOf(name string) (origin string, remote bool) {
+	name, _, _ = strings.Cut(strings.TrimSpace(name), "#")
+	if lower := strings.ToLower(name); !strings.HasPrefix(lower, "http://") && !strings.HasPrefix(lower, "https://") {
 		return "", false
 	}
-	name, _, _ = strings.Cut(name, "#")
 	address, err := url.Parse(name)
 	if err != nil {
 		return "", true
-	} else if address.Scheme == "https" {
-		secureHost = address.Host
 	}
-	return secureHost, !slices.Contains([]string{"huggingface.co", "www.huggingface.co", "hf.co"}, address.Host)
-}
-
-// keyVariable keeps each service's usual key from going to any other.
-func keyVariable(secureHost string) string {
-	switch secureHost {
-	case "api.openai.com":
-		return "OPENAI_API_KEY"
-	case "router.huggingface.co":
-		return "HF_TOKEN"
-	}
-	return "SAPWOOD_API_KEY"
+	return originOf(address), !slices.Contains([]string{"huggingface.co", "www.huggingface.co", "hf.co"}, strings.ToLower(address.Host))
 }

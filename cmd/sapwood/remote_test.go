@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 
 func TestCommandsGiveTheSameOnARemoteModel(t *testing.T) {
 	t.Setenv("SAPWOOD_CACHE", t.TempDir())
-	t.Setenv("SAPWOOD_API_KEY", "right")
+	t.Setenv("SAPWOOD_REMOTE_KEY", "right")
 	folder, files := tinymodel.Dir(t, "qwen3"), t.TempDir()
 	model, err := engine.Open(t.Context(), folder, nil)
 	if err != nil {
@@ -47,8 +48,8 @@ func TestCommandsGiveTheSameOnARemoteModel(t *testing.T) {
 			t.Errorf("an image for %s gave %s", name, said)
 		}
 	}
-	t.Setenv("SAPWOOD_API_KEY", "mistaken")
-	if _, said := execute(t, 1, "", "classify", "-m", server.URL); !strings.Contains(said, "check the API key") || strings.Contains(said, "mistaken") {
+	t.Setenv("SAPWOOD_REMOTE_KEY", "mistaken")
+	if _, said := execute(t, 1, "", "classify", "-m", server.URL); !strings.Contains(said, "check the API key: set SAPWOOD_REMOTE_KEY") || strings.Contains(said, "mistaken") {
 		t.Errorf("a wrong key gave %s", said)
 	}
 }
@@ -62,17 +63,59 @@ func TestAnAddressWithNoSchemeIsNotLookedUpOnTheHub(t *testing.T) {
 	}
 }
 
-func TestAServicesKeyIsReadOnlyForThatService(t *testing.T) {
-	for name, want := range map[string]string{
-		"https://API.openai.com/v1#gpt":         "OPENAI_API_KEY",
-		"https://router.huggingface.co/v1#a/b":  "HF_TOKEN",
-		"http://api.openai.com/v1":              "SAPWOOD_API_KEY",
-		"https://api.openai.com.example.com/v1": "SAPWOOD_API_KEY",
-		"https://huggingface.co/owner/name":     "",
-		"owner/name":                            "",
+func TestAKeyGoesOnlyToItsOwnServer(t *testing.T) {
+	t.Setenv("SAPWOOD_API_KEY", "serve")
+	t.Setenv("OPENAI_API_KEY", "openai")
+	t.Setenv("HF_TOKEN", "hub")
+	const model = "http://gpu-box:8000/v1#a"
+	for _, c := range []struct{ keys, address, want string }{
+		{"", model, ""},
+		{"mine", model, "mine"},
+		{"mine\r\n", "HTTP://GPU-box:8000#b", "mine"},
+		{"mine", "http://gpu-box:8001", ""},
+		{"mine", "https://gpu-box:8000", ""},
+		{"mine", "https://API.openai.com:443/v1#gpt", "openai"},
+		{"mine", "https://router.huggingface.co/v1#a/b", "hub"},
+		{"mine", "http://api.openai.com/v1", ""},
+		{"mine", "https://api.openai.com.example.com/v1", ""},
+		{"mine", "https://api.openaİ.com/v1", ""},
+		{"mine https://example.com/v1=b64==", "https://example.com:443", "b64=="},
+		{"mine https://example.com=other", model, "mine"},
+		{"https://example.com=other", model, ""},
+		{"mine http://gpu-box:8000=named", model, "named"},
+		{"https://example.com=other", "http://example.com", ""},
 	} {
-		if host, remote := serverOf(name); remote != (want != "") || remote && keyVariable(host) != want {
-			t.Errorf("%s: remote is %v, with %s", name, remote, keyVariable(host))
+		t.Setenv("SAPWOOD_REMOTE_KEY", c.keys)
+		origin, _ := serverOf(c.address)
+		modelOrigin, _ := serverOf(model)
+		if got, err := keyFor(origin, modelOrigin); got != c.want || err != nil {
+			t.Errorf("with %q, %s gets %q, %v; want %q", c.keys, c.address, got, err, c.want)
 		}
+	}
+	for _, keys := range []string{"two words", "https://example.com", "https://example.com = key", "ftp://example.com=key"} {
+		t.Setenv("SAPWOOD_REMOTE_KEY", keys)
+		if got, err := keyFor("http://gpu-box:8000", "http://gpu-box:8000"); err == nil {
+			t.Errorf("%q gave the key %q", keys, got)
+		}
+	}
+	for _, name := range []string{"https://huggingface.co/owner/name", "owner/name"} {
+		if _, remote := serverOf(name); remote {
+			t.Errorf("%s was taken for a server", name)
+		}
+	}
+}
+
+func TestTheServersOwnKeyIsSentNowhere(t *testing.T) {
+	t.Setenv("SAPWOOD_API_KEY", "protects-serve")
+	t.Setenv("SAPWOOD_REMOTE_KEY", "")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if sent := r.Header.Get("Authorization"); sent != "" {
+			t.Errorf("it sent %q", sent)
+		}
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	if _, said := execute(t, 1, "", "generate", "-m", server.URL, "Hi"); !strings.Contains(said, "SAPWOOD_REMOTE_KEY to "+server.URL+"=KEY") {
+		t.Errorf("it said %s", said)
 	}
 }
