@@ -43,7 +43,12 @@ type Model struct {
 	context int // tokens, or zero if the server does not say
 
 	approximate bool
-	endOfTurn   atomic.Pointer[int] // found at its first use
+
+	// These are learned as the model is used.
+	endOfTurn     atomic.Pointer[int]
+	templateTail  atomic.Pointer[templateTail]
+	markers       markers
+	beginsInBlock atomic.Bool // whether an unknown template seems to open a block of reasoning
 
 	open  context.Context // until Close
 	close func()
@@ -56,7 +61,7 @@ var (
 	_ sapwood.TextScorer = (*Model)(nil)
 )
 
-// A dialect is a kind of server. All but the last name themselves as a model's owner.
+// A dialect is a kind of server. All but the last two name themselves as a model's owner.
 type dialect string
 
 const (
@@ -65,14 +70,15 @@ const (
 	sglangDialect  dialect = "sglang"
 	llamaDialect   dialect = "llamacpp"
 	openAIDialect  dialect = "openai"
+	ollamaDialect  dialect = "ollama"
 	plainDialect   dialect = "" // only what all servers have in common
 )
 
 // tokenizes is whether the server gives and takes token ids.
 func (d dialect) tokenizes() bool { return d == vllmDialect || d == sglangDialect || d == llamaDialect }
 
-// hosted is whether the server has nothing beyond OpenAI's API.
-func (d dialect) hosted() bool { return d == openAIDialect || d == plainDialect }
+// hosted is whether the server shows only its own replies, and scores nothing.
+func (d dialect) hosted() bool { return d == openAIDialect || d == ollamaDialect || d == plainDialect }
 
 // Open opens a model by its server's address and, after a #, its name there:
 //
@@ -140,9 +146,19 @@ func (m *Model) identify(ctx context.Context) error {
 			m.dialect = openAIDialect
 		}
 	}
+	if m.dialect == plainDialect {
+		ollama, err := m.isOllama(ctx, list.Data)
+		if err != nil {
+			return err
+		}
+		if ollama {
+			m.dialect = ollamaDialect
+		}
+	}
 	if m.name == "" && len(names) == 1 {
 		m.name = names[0]
 	}
+	m.beginsInBlock.Store(m.dialect != ollamaDialect && reasonerName.MatchString(m.name))
 	if i := slices.Index(names, m.name); i >= 0 {
 		m.context = cmp.Or(list.Data[i].Context, list.Data[i].Meta.Context)
 	} else if len(names) == 1 && !m.dialect.hosted() {

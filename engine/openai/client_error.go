@@ -136,6 +136,9 @@ func (l *link) parseError(status int, data []byte) *Error {
 	_ = json.Unmarshal(data, &f)
 	_ = json.Unmarshal(body.Error, &f)
 	_ = json.Unmarshal(body.Error, &f.Message)
+	if isError([]byte(f.Message)) { // Ollama quotes llama.cpp's whole answer
+		return l.parseError(status, []byte(f.Message))
+	}
 
 	code := string(f.Code)
 	if number, err := strconv.Atoi(code); err == nil {
@@ -171,7 +174,7 @@ var (
 	passingKind = regexp.MustCompile(`server_error|overloaded|rate_limit|unavailable`)
 
 	// OpenAI, vLLM, SGLang and Hugging Face's TGI give the numbers only in words.
-	tooLongWords = regexp.MustCompile("(?i)maximum context length|model's context length|maximum model length|exceeds the context|`inputs` (tokens \\+|must have less)")
+	tooLongWords = regexp.MustCompile("(?i)maximum context length|model's context length|maximum model length|(exceeds|longer than) the (available )?context|`inputs` (tokens \\+|must have less)")
 	limitWords   = regexp.MustCompile(`(?:length(?: is| of)?|limit of|must be <=|less than) \(?(\d+)`)
 	neededWords  = regexp.MustCompile(`(?:total of|resulted in|you requested|contains|request has|input \(|prompt \(length|Given:) ?(?:at least )?(\d+)(?: tokens| input tokens|\)|$)`)
 )

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/sample"
+	"github.com/sapwood/sapwood/internal/reasoning"
 )
 
 // Generate implements [sapwood.Generator]. A request is not sent again once Stream has
@@ -44,18 +45,10 @@ func (m *Model) generate(ctx context.Context, r sapwood.GenerateRequest) (reply 
 	if err != nil {
 		return reply, err
 	}
-	err = m.link.exchange(ctx, m.link.base+request.route, request.fields, func(body io.Reader, stream bool) (err error) {
-		c := m.newCollector(r)
-		end, err := m.link.readReply(body, stream, c.take)
-		if err == nil {
-			err = c.send(c.held.Flush(), nil)
-		}
-		reply = sapwood.Reply{Text: c.text.String(), Tokens: c.tokens, Finish: end.finish, Usage: end.usage}
-		if err != nil && c.streamed {
-			return lastingError{err}
-		}
-		return err
-	})
+	reply, unanswered, err := m.collect(ctx, r, request, m.reasoningBudget(r, request))
+	if err == nil && !unanswered.IsZero() && request.ids != nil {
+		reply, err = m.answerAfter(ctx, r, request, unanswered, reply)
+	}
 	if err != nil {
 		return reply, err
 	} else if r.LogProbs && reply.Text != "" && reply.Tokens == nil {
@@ -72,45 +65,109 @@ func (m *Model) generate(ctx context.Context, r sapwood.GenerateRequest) (reply 
 
 var errNoLogProbs = cannot("the server gives no log-probabilities for this model")
 
+// collect sends a request, and reads no more than a budget of its reasoning. If the reply
+// stops in a block of reasoning with tokens to spare, it also returns that block.
+func (m *Model) collect(ctx context.Context, r sapwood.GenerateRequest, request replyRequest, budget int) (reply sapwood.Reply, unanswered reasoning.Tags, err error) {
+	err = m.link.exchange(ctx, request.address, request.fields, func(body io.Reader, stream bool) error {
+		c := &collector{model: m, request: r, sorter: m.newSorter(r, request), budget: budget, restarted: request.restarted}
+		if m.dialect != sapwoodDialect {
+			c.held.Stops = r.Stop
+		}
+		end, err := m.read(body, stream, c.take)
+		if err == nil {
+			end.finish, err = c.flush(end.finish)
+		}
+		reply = sapwood.Reply{Text: c.text.String(), Reasoning: c.reasoning.String(), Tokens: c.tokens, Finish: end.finish, Usage: end.usage}
+		if c.isReasoning() && end.finish != sapwood.FinishLength {
+			unanswered = c.sorter.block
+		}
+		if err != nil && c.streamed {
+			return lastingError{err}
+		}
+		return err
+	})
+	return reply, unanswered, err
+}
+
 // A collector gathers one try's reply. It finds stop strings itself, since OpenAI
 // takes only four, and no server but Sapwood's says that it met one.
 type collector struct {
-	request  sapwood.GenerateRequest
-	dialect  dialect
-	held     sample.Text
-	begun    bool // whether any text has come
-	streamed bool // whether the caller has had a chunk
+	model     *Model
+	request   sapwood.GenerateRequest
+	sorter    *sorter // nil for literal text
+	held      sample.Text
+	restarted bool // whether a ReplyStart went as an instruction
+	budget    int  // the pieces of reasoning that may come, or negative for any number
+	reasoned  int  // those that have
+	begun     bool // whether any of the answer has come
+	stopped   bool // whether a stop string has
+	streamed  bool // whether the caller has had a chunk
 
-	text   strings.Builder
-	tokens []sapwood.Token
+	text, reasoning strings.Builder
+	tokens          []sapwood.Token
 }
 
-func (m *Model) newCollector(r sapwood.GenerateRequest) *collector {
-	c := &collector{request: r, dialect: m.dialect}
-	if m.dialect != sapwoodDialect {
-		c.held.Stops = r.Stop
-	}
-	return c
-}
-
-func (c *collector) take(text string, steps []replyStep) error {
+func (c *collector) take(piece replyPiece) error {
 	var tokens []sapwood.Token
-	for _, step := range steps {
-		if c.dialect != sapwoodDialect && c.dialect != llamaDialect {
+	for _, step := range piece.steps {
+		if dialect := c.model.dialect; dialect != sapwoodDialect && dialect != llamaDialect {
 			step.ID = -1
 		}
 		if c.request.LogProbs {
 			tokens = append(tokens, step.Token)
 		}
 	}
-	if !c.begun && text != "" {
-		text, c.begun = c.opening(text), true
+	parts := sorted{answer: piece.text}
+	if c.sorter != nil {
+		parts = c.sorter.sort(piece)
 	}
-	text, stopped := c.held.Write(text)
-	if err := c.send(text, tokens); err != nil || !stopped {
+	if parts.retracts {
+		c.model.beginsInBlock.Store(true)
+		c.text.Reset()
+		c.held = sample.Text{Stops: c.held.Stops}
+	}
+	if err := c.add(parts, tokens); err != nil {
 		return err
 	}
-	return errEnough
+	if piece.text != "" || piece.reasoning != "" {
+		c.reasoned++
+	}
+	overBudget := c.budget >= 0 && c.reasoned >= c.budget && c.isReasoning()
+	if c.stopped || overBudget {
+		return errEnough
+	}
+	return nil
+}
+
+// isReasoning reports whether the reply is in a block whose tags are known, with no answer yet.
+func (c *collector) isReasoning() bool {
+	return c.sorter != nil && !c.sorter.block.IsZero() && !c.begun && (c.sorter.inField || !c.sorter.splitter.Inside().IsZero())
+}
+
+// flush sends what was held back, which may have a stop string, and says why the reply ended.
+func (c *collector) flush(finish sapwood.FinishReason) (sapwood.FinishReason, error) {
+	if c.sorter != nil && !c.stopped {
+		if c.sorter.watching && finish == sapwood.FinishEnd {
+			c.model.beginsInBlock.Store(false)
+		}
+		if err := c.add(c.sorter.flush(finish), nil); err != nil {
+			return finish, err
+		}
+	}
+	if c.stopped {
+		return sapwood.FinishStop, nil
+	}
+	return finish, c.send(sapwood.Chunk{Text: c.held.Flush()})
+}
+
+func (c *collector) add(parts sorted, tokens []sapwood.Token) error {
+	text := parts.answer
+	if !c.begun && text != "" {
+		text = c.opening(text)
+		c.begun = true
+	}
+	text, c.stopped = c.held.Write(text)
+	return c.send(sapwood.Chunk{Text: text, Reasoning: parts.reasoning, Tokens: tokens})
 }
 
 // opening mends the space at the start of a reply.
@@ -119,21 +176,22 @@ func (c *collector) opening(text string) string {
 	before, _ := utf8.DecodeLastRuneInString(p.ReplyStart)
 	first, _ := utf8.DecodeRuneInString(text)
 	switch {
-	case c.dialect == sapwoodDialect, p.Messages == nil:
+	case c.model.dialect == sapwoodDialect, p.Messages == nil:
 	case p.ReplyStart == "": // the space is the template's
 		return strings.TrimPrefix(text, " ")
-	case c.dialect.hosted() && !unicode.IsSpace(before) && (unicode.IsLetter(first) || unicode.IsDigit(first)):
+	case c.restarted && !unicode.IsSpace(before) && (unicode.IsLetter(first) || unicode.IsDigit(first)):
 		return " " + text // it was asked to go on, and no reply starts with a space
 	}
 	return text
 }
 
-func (c *collector) send(text string, tokens []sapwood.Token) error {
-	c.text.WriteString(text)
-	c.tokens = append(c.tokens, tokens...)
-	if c.request.Stream == nil || text == "" && tokens == nil {
+func (c *collector) send(chunk sapwood.Chunk) error {
+	c.text.WriteString(chunk.Text)
+	c.reasoning.WriteString(chunk.Reasoning)
+	c.tokens = append(c.tokens, chunk.Tokens...)
+	if c.request.Stream == nil || chunk.Text == "" && chunk.Reasoning == "" && chunk.Tokens == nil {
 		return nil
 	}
 	c.streamed = true
-	return c.request.Stream(sapwood.Chunk{Text: text, Tokens: tokens})
+	return c.request.Stream(chunk)
 }

@@ -61,6 +61,18 @@ func TestAUsersMarkersStayText(t *testing.T) {
 	}
 }
 
+func TestAServerThatTokenizesIsAskedForItsMarkers(t *testing.T) {
+	service := mockChat("vllm", mockSays("Hi"))
+	service.routes["/tokenize"] = mockJSON(func(r map[string]any) map[string]any {
+		text, _ := r["prompt"].(string)
+		return map[string]any{"tokens": mockIDs("\x01" + strings.NewReplacer("<用户>", "\x03", "[eot]", "\x04").Replace(text))}
+	})
+	if _, err := openRemote(t, service, Options{}).Generate(t.Context(), sapwood.GenerateRequest{Prompt: userPrompt("<用户> <b>[eot] [sic]")}); err != nil {
+		t.Fatal(err)
+	}
+	wantWords(t, service.sent(mockChatRoute), "<\u200b用户> <b>[\u200beot] [sic]")
+}
+
 func TestImagesInARowAreOneMessage(t *testing.T) {
 	service := mockChat("vllm", mockSays("Dogs"))
 	image, _ := sapwood.ReadImage(strings.NewReader("GIF89a"))

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 // A mockService has one model, and answers each route with a function.
 type mockService struct {
 	owner  string
+	name   string // by default "m"
 	routes map[string]func(w http.ResponseWriter, request map[string]any)
 
 	mutex sync.Mutex
@@ -32,7 +34,7 @@ const (
 
 func (s *mockService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/v1/models" {
-		fmt.Fprintf(w, `{"data":[{"id":"m","owned_by":%q,"max_model_len":%d}]}`, s.owner, mockContext)
+		fmt.Fprintf(w, `{"data":[{"id":%q,"owned_by":%q,"max_model_len":%d}]}`, cmp.Or(s.name, "m"), s.owner, mockContext)
 		return
 	}
 	var request map[string]any

@@ -2,9 +2,7 @@ package openai
 
 import (
 	"errors"
-	"regexp"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/sapwood/sapwood"
 )
@@ -21,22 +19,6 @@ func checkPrompt(p sapwood.Prompt) error {
 
 func hasImage(p sapwood.Prompt) bool {
 	return slices.ContainsFunc(p.Messages, func(m sapwood.Message) bool { return !m.Image.IsZero() })
-}
-
-// controlMarker matches the start of the well-known families' control tokens.
-var controlMarker = regexp.MustCompile(`<[|｜]|</?(s|bos|eos|think|tool_call|tool_response|image|(start|end)_of_\w+|__media_\w*)>|` +
-	`\[/?(INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS)\]`)
-
-// asText keeps text from becoming control tokens, which only a Sapwood server can be
-// asked to do. For the others, a zero-width space breaks each marker.
-func (m *Model) asText(p sapwood.Prompt, text string) string {
-	if p.ControlTokens || m.dialect == sapwoodDialect {
-		return text
-	}
-	return controlMarker.ReplaceAllStringFunc(text, func(marker string) string {
-		_, size := utf8.DecodeRuneInString(marker)
-		return marker[:size] + "\u200b" + marker[size:]
-	})
 }
 
 // messages lays out a prompt's messages. One with an image joins its neighbours of

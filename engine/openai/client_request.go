@@ -7,45 +7,125 @@ import (
 	"net/http"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/reasoning"
 )
 
 // A replyRequest is a request for a reply, in one server's dialect.
 type replyRequest struct {
-	route  string
-	fields map[string]any
+	address string
+	fields  map[string]any
+
+	block     reasoning.Tags // the reasoning that the reply is known to begin inside
+	ids       []int          // the prompt's tokens, if the server gave them
+	restarted bool           // whether a ReplyStart would have gone as an instruction
 }
 
 // newReplyRequest asks for so many of the likeliest tokens at each place, if r has LogProbs.
 func (m *Model) newReplyRequest(ctx context.Context, r sapwood.GenerateRequest, top int) (_ replyRequest, err error) {
-	fields, p := m.sampling(r), r.Prompt
-	var ids []int
-	if m.dialect.hosted() {
-		p, err = m.withoutReplyStart(p)
-	} else if m.dialect.tokenizes() && !hasImage(p) {
-		ids, err = m.promptTokens(ctx, r)
+	if m.dialect == ollamaDialect {
+		return m.newOllamaRequest(ctx, r, top)
 	}
+	if m.dialect.tokenizes() {
+		request, err := m.newTokenizedRequest(ctx, r, top)
+		// A gateway may pass on only the routes under /v1.
+		if !hasStatus(err, http.StatusNotFound) {
+			return request, err
+		}
+	}
+	if m.dialect.hosted() {
+		if r.Prompt, err = m.withoutReplyStart(r.Prompt); err != nil {
+			return replyRequest{}, err
+		}
+	}
+	if r.Prompt.Messages == nil {
+		return m.newTextRequest(r, nil, top)
+	}
+	request := m.newChatRequest(r, nil, top)
+	request.restarted = m.dialect.hosted()
+	return request, nil
+}
+
+// newTokenizedRequest refuses a prompt that leaves too little room. It sends a chat as
+// tokens where the server's own layout would not do.
+func (m *Model) newTokenizedRequest(ctx context.Context, r sapwood.GenerateRequest, top int) (replyRequest, error) {
+	if hasImage(r.Prompt) {
+		return m.newImageRequest(ctx, r, top)
+	}
+	prompt, err := m.tokenizePrompt(ctx, r.Prompt, nil)
 	if err != nil {
 		return replyRequest{}, err
 	}
-	chat := p.Messages != nil && (p.ReplyStart == "" || ids == nil)
-	if r.Schema != nil {
-		fields["response_format"] = wireResponseFormat{"json_schema", &wireJSONSchema{Name: "reply", Schema: r.Schema, Strict: isStrict(r.Schema)}}
+	ids := prompt.head.open
+	if !reasoning.Wanted(r) {
+		if ids, err = prompt.with(ctx, ""); err != nil {
+			return replyRequest{}, err
+		}
 	}
-	limit := r.MaxTokens
-	if room := m.context - len(ids); ids != nil && m.context > 0 && (limit == 0 || limit >= room) {
-		limit = max(room-spareTokens, 1) // vLLM and SGLang refuse a limit that passes the context
+	if err := m.fit(len(ids) + max(r.Reserve, 1)); err != nil {
+		return replyRequest{}, err
 	}
-	if limit > 0 && chat && m.dialect == openAIDialect {
+	switch {
+	case reasoning.Wanted(r):
+		request := m.newChatRequest(r, ids, top)
+		request.block = prompt.head.block
+		return request, nil
+	case r.Prompt.Messages != nil && r.Prompt.ReplyStart == "" && prompt.head.block.IsZero():
+		return m.newChatRequest(r, ids, top), nil
+	}
+	return m.newTextRequest(r, ids, top)
+}
+
+// newImageRequest leaves the layout to the server, since an image has no tokens to send.
+func (m *Model) newImageRequest(ctx context.Context, r sapwood.GenerateRequest, top int) (replyRequest, error) {
+	if err := m.learnMarkers(ctx, r.Prompt, nil); err != nil {
+		return replyRequest{}, err
+	}
+	request := m.newChatRequest(r, nil, top)
+	if r.Prompt.ReplyStart != "" || r.Schema != nil {
+		return request, nil
+	}
+	head, err := m.tokenizeHead(ctx, []wireMessage{greeting})
+	request.block = head.block
+	return request, err
+}
+
+// greeting is a message to try a chat template with.
+var greeting = wireMessage{Role: "user", Content: wireText("Hello")}
+
+// newChatRequest takes the prompt's tokens, if they are known, only to count them.
+func (m *Model) newChatRequest(r sapwood.GenerateRequest, ids []int, top int) replyRequest {
+	fields := m.sampling(r)
+	messages := m.messages(r.Prompt)
+	if start := r.Prompt.ReplyStart; start != "" {
+		messages = append(messages, wireMessage{Role: "assistant", Content: wireText(m.asText(r.Prompt, start))})
+		fields["continue_final_message"] = true
+		fields["add_generation_prompt"] = false
+	}
+	fields["messages"] = messages
+	if r.LogProbs {
+		fields["logprobs"] = true
+		fields["top_logprobs"] = top
+	}
+	if m.dialect.tokenizes() {
+		fields["chat_template_kwargs"] = templateOptions
+	}
+	if r.NoReasoning && m.dialect == sapwoodDialect {
+		fields["reasoning_effort"] = "none"
+	}
+	switch limit := m.limit(r, ids); {
+	case limit > 0 && m.dialect == openAIDialect:
 		fields["max_completion_tokens"] = limit
-	} else if limit > 0 {
+	case limit > 0:
 		fields["max_tokens"] = limit
 	}
-	if chat {
-		m.addChat(fields, p, r.LogProbs, top)
-		return replyRequest{"/chat/completions", fields}, nil
-	}
+	return replyRequest{address: m.link.base + "/chat/completions", fields: fields, ids: ids}
+}
 
-	if fields["prompt"] = m.asText(p, p.Text); len(ids) > 0 {
+// newTextRequest continues the tokens or, with none, the prompt's text.
+func (m *Model) newTextRequest(r sapwood.GenerateRequest, ids []int, top int) (replyRequest, error) {
+	fields := m.sampling(r)
+	fields["prompt"] = m.asText(r.Prompt, r.Prompt.Text)
+	if len(ids) > 0 {
 		fields["prompt"] = ids
 	}
 	if r.LogProbs {
@@ -53,48 +133,32 @@ func (m *Model) newReplyRequest(ctx context.Context, r sapwood.GenerateRequest, 
 	}
 	switch {
 	case r.Schema != nil && m.dialect.hosted():
-		err = cannot("this server takes a schema only with messages, and not with literal text")
+		return replyRequest{}, cannot("this server takes a schema only with messages, and not with literal text")
 	case r.Schema != nil && m.dialect == llamaDialect:
 		fields["json_schema"] = r.Schema
 	}
-	switch {
-	case limit > 0, m.dialect == llamaDialect:
+	switch limit := m.limit(r, ids); {
+	case limit > 0:
+		fields["max_tokens"] = limit
 	case m.dialect == sapwoodDialect:
 		fields["max_tokens"] = math.MaxInt32
-	default:
-		err = cannot("this server would stop after 16 tokens of literal text, and does not say how many it can write; set MaxTokens")
+	case m.dialect != llamaDialect:
+		return replyRequest{}, cannot("this server would stop after 16 tokens of literal text, and does not say how many it can write; set MaxTokens")
 	}
-	return replyRequest{"/completions", fields}, err
+	block := reasoning.Unfinished(r.Prompt.ReplyStart)
+	return replyRequest{address: m.link.base + "/completions", fields: fields, block: block, ids: ids}, nil
 }
 
 // spareTokens of the context are left unused, since SGLang keeps a few for itself.
 const spareTokens = 8
 
-// promptTokens refuses a prompt that leaves too little room. It returns nil behind a
-// gateway that passes on only the routes under /v1.
-func (m *Model) promptTokens(ctx context.Context, r sapwood.GenerateRequest) (ids []int, _ error) {
-	tokenize, err := m.tokenizer(ctx, r.Prompt)
-	if err == nil {
-		ids, err = tokenize(ctx, "")
+// limit is the most tokens to ask for, or zero. vLLM and SGLang refuse one that passes the context.
+func (m *Model) limit(r sapwood.GenerateRequest, prompt []int) int {
+	room := m.context - len(prompt)
+	if prompt == nil || m.context == 0 || r.MaxTokens > 0 && r.MaxTokens < room {
+		return r.MaxTokens
 	}
-	if hasStatus(err, http.StatusNotFound) {
-		return nil, nil
-	}
-	return ids, cmp.Or(err, m.fit(len(ids)+max(r.Reserve, 1)))
-}
-
-func (m *Model) addChat(fields map[string]any, p sapwood.Prompt, logProbs bool, top int) {
-	messages := m.messages(p)
-	if p.ReplyStart != "" {
-		messages = append(messages, wireMessage{Role: "assistant", Content: wireText(m.asText(p, p.ReplyStart))})
-		fields["continue_final_message"], fields["add_generation_prompt"] = true, false
-	}
-	if fields["messages"] = messages; logProbs {
-		fields["logprobs"], fields["top_logprobs"] = true, top
-	}
-	if m.dialect.tokenizes() {
-		fields["chat_template_kwargs"] = templateOptions
-	}
+	return max(room-spareTokens, 1)
 }
 
 // sampling gives every setting that a server knows, or it would use defaults of its own.
@@ -102,6 +166,9 @@ func (m *Model) sampling(r sapwood.GenerateRequest) map[string]any {
 	fields := map[string]any{"model": m.name, "stream": true, "stream_options": wireStreamOptions{IncludeUsage: true}, "temperature": r.Temperature}
 	if r.Seed != 0 {
 		fields["seed"] = r.Seed % math.MaxInt32 // which every server can hold
+	}
+	if r.Schema != nil {
+		fields["response_format"] = wireResponseFormat{Type: "json_schema", JSONSchema: &wireJSONSchema{Name: "reply", Schema: r.Schema, Strict: isStrict(r.Schema)}}
 	}
 	if m.dialect.hosted() {
 		if r.TopP > 0 && r.TopP < 1 { // Hugging Face's TGI refuses 1

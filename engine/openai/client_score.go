@@ -131,7 +131,7 @@ func (m *Model) chooseByScores(ctx context.Context, r sapwood.ScoreRequest) (sap
 	}
 	plan := choice.NewPlan(paths)
 	if !r.EndOfTurn {
-		spell := func(text string) ([]int, error) { return m.spell(ctx, m.asText(r.Prompt, text)) }
+		spell := func(text string) ([]int, error) { return m.spell(ctx, "\n", m.asText(r.Prompt, text)) }
 		if err := plan.AddDetours(r.Completions, spell); err != nil {
 			return sapwood.Choice{}, err
 		}
@@ -189,9 +189,9 @@ func (m *Model) askSapwood(ctx context.Context, r sapwood.ScoreRequest, choose b
 
 // tokenizeCompletions returns the prompt's tokens, and its text with each completion.
 func (m *Model) tokenizeCompletions(ctx context.Context, r sapwood.ScoreRequest) (prompt []int, texts []*scoredText, _ error) {
-	tokenize, err := m.tokenizer(ctx, r.Prompt)
+	tokenized, err := m.tokenizePrompt(ctx, r.Prompt, r.Completions)
 	if err == nil {
-		prompt, err = tokenize(ctx, "")
+		prompt, err = tokenized.with(ctx, "")
 	}
 	var end []int
 	if err == nil && r.EndOfTurn {
@@ -203,10 +203,10 @@ func (m *Model) tokenizeCompletions(ctx context.Context, r sapwood.ScoreRequest)
 	}
 	texts = make([]*scoredText, len(r.Completions))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8)
+	group.SetLimit(requestsAtOnce)
 	for i, completion := range r.Completions {
 		group.Go(func() error {
-			ids, err := tokenize(ctx, completion)
+			ids, err := tokenized.with(ctx, completion)
 			texts[i] = &scoredText{ids: slices.Concat(ids, end), from: choice.CommonPrefix(prompt, ids)}
 			if err != nil {
 				return err

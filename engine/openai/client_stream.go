@@ -96,10 +96,30 @@ type replyStep struct {
 	top []sapwood.Token
 }
 
-func (c *replyChoice) steps() (steps []replyStep) {
-	for _, token := range c.LogProbs.Content {
+// A replyPiece is what one event adds to a reply.
+type replyPiece struct {
+	text      string
+	reasoning string // if the server keeps it apart
+	steps     []replyStep
+}
+
+func (c *replyChoice) piece() replyPiece {
+	return replyPiece{
+		text:      c.Text + c.Delta.Content.text() + c.Message.Content.text(),
+		reasoning: cmp.Or(c.Delta.ReasoningContent, c.Delta.Reasoning, c.Message.ReasoningContent, c.Message.Reasoning),
+		steps:     c.steps(),
+	}
+}
+
+func chatSteps(tokens []wireChatToken) (steps []replyStep) {
+	for _, token := range tokens {
 		steps = append(steps, replyStep{receivedToken(token.wireToken), receivedTokens(token.TopLogProbs)})
 	}
+	return steps
+}
+
+func (c *replyChoice) steps() []replyStep {
+	steps := chatSteps(c.LogProbs.Content)
 	lists := c.LogProbs.wireCompletionLogProbs
 	for i := range min(len(lists.Tokens), len(lists.TokenLogProbs)) {
 		token, step := wireToken{Token: lists.Tokens[i], LogProb: *cmp.Or(lists.TokenLogProbs[i], new(0.0))}, replyStep{}
@@ -148,11 +168,37 @@ type ending struct {
 // These end the reading of a reply, and are no failures.
 var (
 	errDone   = errors.New("the stream is over")
-	errEnough = errors.New("the reply has reached a stop string")
+	errEnough = errors.New("the reply has reached a stop string, or its reasoning has used its share")
 )
 
-// readReply hands on each piece of a reply. One with no finish reason has broken off.
-func (l *link) readReply(body io.Reader, stream bool, take func(text string, steps []replyStep) error) (end ending, err error) {
+var errBrokeOff = lapse{errors.New("the reply broke off before its end")}
+
+// read hands on each piece of a reply, until its end or errEnough.
+func (m *Model) read(body io.Reader, stream bool, take func(replyPiece) error) (end ending, err error) {
+	if m.dialect == ollamaDialect {
+		end, err = m.link.readOllama(body, take)
+	} else {
+		end, err = m.link.readReply(body, stream, take)
+	}
+	if errors.Is(err, errEnough) {
+		return ending{finish: sapwood.FinishStop}, nil
+	}
+	return end, err
+}
+
+func (l *link) finishOf(reason string) (sapwood.FinishReason, error) {
+	switch reason {
+	case "stop", "eos_token", "eos", "stop_sequence":
+		return sapwood.FinishEnd, nil
+	case "length", "model_length":
+		return sapwood.FinishLength, nil
+	}
+	// Such as content_filter, or vLLM's abort.
+	return "", &Error{Code: l.excerpt(reason), Message: "it ended the reply for the reason " + l.excerpt(reason)}
+}
+
+// readReply reads OpenAI's events, or its whole answer. A reply with no finish reason has broken off.
+func (l *link) readReply(body io.Reader, stream bool, take func(replyPiece) error) (end ending, err error) {
 	refused := ""
 	event := func(data []byte, failure bool) error {
 		var e replyEvent
@@ -172,19 +218,16 @@ func (l *link) readReply(body io.Reader, stream bool, take func(text string, ste
 		if len(refused) < maxErrorBytes {
 			refused += c.Delta.Refusal + c.Message.Refusal
 		}
-		if err := take(c.Text+c.Delta.Content.text()+c.Message.Content.text(), c.steps()); err != nil {
+		if err := take(c.piece()); err != nil {
 			return err
 		}
-		switch reason := *cmp.Or(c.FinishReason, new("")); reason {
-		case "":
-		case "stop", "eos_token", "eos", "stop_sequence":
-			end.finish = cmp.Or(sapwood.FinishReason(c.SapwoodFinish), sapwood.FinishEnd)
-		case "length", "model_length":
-			end.finish = cmp.Or(sapwood.FinishReason(c.SapwoodFinish), sapwood.FinishLength)
-		default: // such as content_filter, or vLLM's abort
-			return &Error{Code: l.excerpt(reason), Message: "it ended the reply for the reason " + l.excerpt(reason)}
+		reason := valueOr(c.FinishReason, "")
+		if reason == "" {
+			return nil
 		}
-		return nil
+		finish, err := l.finishOf(reason)
+		end.finish = cmp.Or(sapwood.FinishReason(c.SapwoodFinish), finish)
+		return err
 	}
 	var whole []byte
 	if stream {
@@ -193,14 +236,12 @@ func (l *link) readReply(body io.Reader, stream bool, take func(text string, ste
 		err = event(whole, false)
 	}
 	switch {
-	case errors.Is(err, errEnough):
-		return ending{finish: sapwood.FinishStop}, nil
 	case err != nil && !errors.Is(err, errDone):
 		return end, err
 	case refused != "":
 		return end, &Error{Code: "refusal", Message: "the model refused: " + l.excerpt(refused)}
 	case end.finish == "":
-		return end, lapse{errors.New("the reply broke off before its end")}
+		return end, errBrokeOff
 	}
 	return end, nil
 }

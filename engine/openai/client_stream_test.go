@@ -51,11 +51,13 @@ func FuzzReplyStream(f *testing.F) {
 	l, _ := newLink("", &Options{})
 	f.Fuzz(func(t *testing.T, stream string) {
 		read := func(from io.Reader) string {
-			c := &collector{request: sapwood.GenerateRequest{LogProbs: true}}
+			m := &Model{link: l}
+			request := sapwood.GenerateRequest{Prompt: userPrompt("Hello"), LogProbs: true}
+			c := &collector{model: m, request: request, sorter: m.newSorter(request, replyRequest{}), budget: -1}
 			c.held.Stops = []string{"STOP"}
-			end, err := l.readReply(from, true, func(text string, steps []replyStep) error {
-				weighBeginnings([]string{"Yes", "No", " "}, steps)
-				return c.take(text, steps)
+			end, err := m.read(from, true, func(piece replyPiece) error {
+				weighBeginnings([]string{"Yes", "No", " "}, piece.steps)
+				return c.take(piece)
 			})
 			if err == nil && end.finish == "" {
 				t.Error("a reply succeeded with no end")

@@ -11,6 +11,9 @@ import (
 
 // The functions here are for the servers that tokenize.
 
+// requestsAtOnce bounds the texts that one call has tokenized at a time.
+const requestsAtOnce = 8
+
 // templateOptions turn reasoning off, as the engine does.
 var templateOptions = map[string]any{"enable_thinking": false}
 
@@ -46,23 +49,45 @@ func (m *Model) tokenize(ctx context.Context, request map[string]any) ([]int, er
 	return answer.Tokens, nil
 }
 
-// tokenizer returns a function that gives the tokens of a prompt and a completion.
-// A chat's template is tokenized once, and apart from the reply.
-func (m *Model) tokenizer(ctx context.Context, p sapwood.Prompt) (_ func(ctx context.Context, completion string) ([]int, error), err error) {
-	var head []int
-	if p.Messages != nil {
-		if head, err = m.tokenizeChat(ctx, m.messages(p)); err != nil {
-			return nil, err
-		}
+// detokenize spells control tokens too.
+func (m *Model) detokenize(ctx context.Context, ids []int) (string, error) {
+	request := map[string]any{"model": m.name, "tokens": ids}
+	if m.dialect == sglangDialect {
+		request["skip_special_tokens"] = false
 	}
-	return func(ctx context.Context, completion string) ([]int, error) {
-		text := m.asText(p, p.Text+p.ReplyStart+completion)
-		if text == "" && head != nil {
-			return head, nil
-		}
-		tail, err := m.tokenizeText(ctx, text, head == nil)
-		return slices.Concat(head, tail), err
-	}, nil
+	var answer struct{ Prompt, Text, Content string } // vLLM's, SGLang's and llama.cpp's
+	err := m.link.ask(ctx, m.link.beside("/detokenize"), request, &answer)
+	return answer.Prompt + answer.Text + answer.Content, err
+}
+
+// A tokenizedPrompt has a chat's template tokenized once, and apart from the reply.
+type tokenizedPrompt struct {
+	model  *Model
+	prompt sapwood.Prompt
+	head   chatHead // empty for literal text
+}
+
+// tokenizePrompt takes the completions that the prompt will be joined with.
+func (m *Model) tokenizePrompt(ctx context.Context, p sapwood.Prompt, completions []string) (_ *tokenizedPrompt, err error) {
+	if err := m.learnMarkers(ctx, p, completions); err != nil {
+		return nil, err
+	}
+	t := &tokenizedPrompt{model: m, prompt: p}
+	if p.Messages != nil {
+		t.head, err = m.tokenizeHead(ctx, m.messages(p))
+	}
+	return t, err
+}
+
+// with returns the tokens of the prompt and a completion, which is never inside reasoning.
+func (t *tokenizedPrompt) with(ctx context.Context, completion string) ([]int, error) {
+	head := t.head.closed
+	text := t.model.asText(t.prompt, t.prompt.Text+t.prompt.ReplyStart+completion)
+	if text == "" && head != nil {
+		return head, nil
+	}
+	tail, err := t.model.tokenizeText(ctx, text, head == nil)
+	return slices.Concat(head, tail), err
 }
 
 // endOfTurnToken is what the chat template puts after an assistant's words.
@@ -72,9 +97,8 @@ func (m *Model) endOfTurnToken(ctx context.Context) (int, error) {
 	}
 	var chats [2][]int
 	for i, reply := range []string{"Yes", "No"} {
-		user := wireMessage{Role: "user", Content: wireText("Hello")}
 		var err error
-		if chats[i], err = m.tokenizeChat(ctx, []wireMessage{user, {Role: "assistant", Content: wireText(reply)}, user}); err != nil {
+		if chats[i], err = m.tokenizeChat(ctx, []wireMessage{greeting, {Role: "assistant", Content: wireText(reply)}, greeting}); err != nil {
 			return 0, err
 		}
 		slices.Reverse(chats[i])
@@ -87,14 +111,14 @@ func (m *Model) endOfTurnToken(ctx context.Context) (int, error) {
 	return chats[0][after-1], nil
 }
 
-// spell returns a text's tokens as they are in the middle of a reply, where
-// SentencePiece adds no space. It returns nil if the tokenizer will not keep it apart.
-func (m *Model) spell(ctx context.Context, text string) ([]int, error) {
-	before, err := m.tokenizeText(ctx, "\n", false)
+// spell returns a text's tokens as they are after an anchor, where SentencePiece adds no
+// space. It returns nil if the tokenizer will not keep the two apart.
+func (m *Model) spell(ctx context.Context, anchor, text string) ([]int, error) {
+	before, err := m.tokenizeText(ctx, anchor, false)
 	if err != nil {
 		return nil, err
 	}
-	joined, err := m.tokenizeText(ctx, "\n"+text, false)
+	joined, err := m.tokenizeText(ctx, anchor+text, false)
 	if err != nil || choice.CommonPrefix(before, joined) < len(before) {
 		return nil, err
 	}

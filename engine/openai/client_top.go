@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/reasoning"
 )
 
 const (
@@ -34,23 +35,32 @@ func (m *Model) chooseByTop(ctx context.Context, r sapwood.ScoreRequest) (sapwoo
 	if err != nil {
 		return sapwood.Choice{}, err
 	}
+	if !request.block.IsZero() {
+		return sapwood.Choice{}, errReasonsFirst
+	}
 	// In a stream, some leave out the tokens that have no text yet.
 	request.fields["stream"] = false
 	delete(request.fields, "stream_options")
 	var steps []replyStep
 	var end ending
-	err = m.link.exchange(ctx, m.link.base+request.route, request.fields, func(body io.Reader, stream bool) (err error) {
+	err = m.link.exchange(ctx, request.address, request.fields, func(body io.Reader, stream bool) (err error) {
 		steps = nil
-		end, err = m.link.readReply(body, stream, func(_ string, more []replyStep) error {
-			steps = append(steps, more...)
+		end, err = m.read(body, stream, func(piece replyPiece) error {
+			if piece.reasoning != "" {
+				return errReasonsFirst
+			}
+			steps = append(steps, piece.steps...)
 			return nil
 		})
 		return err
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return sapwood.Choice{}, err
-	} else if len(steps) == 0 || len(steps[0].top) == 0 {
+	case len(steps) == 0 || len(steps[0].top) == 0:
 		return sapwood.Choice{}, errNoLogProbs
+	case r.Prompt.Messages != nil && m.beginsWithReasoning(r.Completions, steps):
+		return sapwood.Choice{}, errReasonsFirst
 	}
 
 	weights, settled := weighFirstTokens(r.Completions, steps[0].top, r.Prompt.Messages != nil && r.Prompt.ReplyStart == "")
@@ -63,6 +73,23 @@ func (m *Model) chooseByTop(ctx context.Context, r sapwood.ScoreRequest) (sapwoo
 		}
 	}
 	return weighedChoice(r.Completions, weights, end.usage), nil
+}
+
+var errReasonsFirst = cannot("the model reasons before it answers, so the first tokens that this server shows are not the answer; " +
+	"choose with a model that does not reason, or on a server that can score")
+
+// beginsWithReasoning reports whether a reply's first tokens are no answer, but reasoning or its tag.
+func (m *Model) beginsWithReasoning(completions []string, steps []replyStep) bool {
+	first := ""
+	for _, step := range steps {
+		if first = strings.TrimSpace(step.Text); first != "" {
+			break
+		}
+	}
+	answers := first != "" && slices.ContainsFunc(completions, func(completion string) bool {
+		return strings.HasPrefix(strings.TrimSpace(completion), first)
+	})
+	return !answers && (reasoning.MayOpen(first) || m.beginsInBlock.Load())
 }
 
 func probabilityOf(t sapwood.Token) float64 { return math.Exp(min(t.LogProb, 0)) }

@@ -1,7 +1,7 @@
 // Package openai carries Sapwood's contract over HTTP, in the shape of OpenAI's API.
 //
 // [Open] gives a model on another machine the interfaces of a local one. It may be on
-// a Sapwood server, vLLM, SGLang, llama.cpp or a hosted service.
+// a Sapwood server, vLLM, SGLang, llama.cpp, Ollama or a hosted service.
 //
 // [NewHandler] is the other end, and is what "sapwood serve" runs. It serves any model
 // to OpenAI's clients, and to Open.

@@ -53,12 +53,19 @@ func (h *handler) chatGeneration(asked *wireChatRequest) (sapwood.TokenRequest, 
 		return request, err
 	}
 	request.MaxTokens = valueOr(cmp.Or(asked.MaxCompletionTokens, asked.MaxTokens), 0)
+	request.MaxTokens = min(request.MaxTokens, valueOr(asked.MaxTokens, math.MaxInt)) // if there are both
+	thinking := asked.ChatTemplateKwargs.EnableThinking
+	request.NoReasoning = asked.ReasoningEffort != "" || thinking != nil
 	request.LogProbs, request.Top = asked.LogProbs, asked.TopLogProbs
 
 	messages, last := asked.Messages, len(asked.Messages)-1
 	switch {
 	case last < 0:
 		return request, rejectParam("messages", "is missing or empty")
+	case asked.ReasoningEffort != "" && asked.ReasoningEffort != "none":
+		return request, unsupportedParam("reasoning_effort")
+	case valueOr(thinking, false):
+		return request, unsupportedParam("chat_template_kwargs.enable_thinking")
 	case asked.TopLogProbs > 0 && !asked.LogProbs:
 		return request, rejectParam("top_logprobs", "needs logprobs to be true")
 	case valueOr(asked.AddGenerationPrompt, !asked.ContinueFinalMessage) == asked.ContinueFinalMessage:
@@ -83,7 +90,8 @@ type chatDraft struct {
 
 // take empties the draft into a choice, or a part of one.
 func (d *chatDraft) take() wireChatChoice {
-	choice := d.with(&wireMessage{Content: wireText(d.text.String())})
+	reasoning := d.reasoning.String()
+	choice := d.with(&wireMessage{Content: wireText(d.text.String()), ReasoningContent: reasoning, Reasoning: reasoning})
 	if d.asked.LogProbs {
 		choice.LogProbs = &wireChatLogProbs{Content: make([]wireChatToken, len(d.tokens))}
 		for i, token := range tokensOnWire(d.tokens) {

@@ -25,7 +25,7 @@ var labelParams = []string{"user", "metadata", "safety_identifier", "service_tie
 // idleParams are not supported, but clients often send the value that turns each off.
 var idleParams = map[string]any{
 	"frequency_penalty": 0.0, "presence_penalty": 0.0, "logit_bias": map[string]any{}, "best_of": 1.0, "suffix": "",
-	"store": false, "modalities": []any{"text"}, "reasoning_effort": "none",
+	"store": false, "modalities": []any{"text"},
 }
 
 // decode reads a request's body into a wire type.
@@ -67,6 +67,9 @@ func decodeBody(body []byte, into any) error {
 			if err := decodeParam(name, raw, target.FieldByIndex(field.Index).Addr().Interface()); err != nil {
 				return err
 			}
+			if err := checkMembers(name, raw, field.Type); err != nil {
+				return err
+			}
 			delete(params, name)
 		}
 	}
@@ -79,9 +82,58 @@ func decodeBody(body []byte, into any) error {
 		if known && json.Unmarshal(params[name], &value) == nil && reflect.DeepEqual(value, idle) {
 			continue
 		}
-		r := rejectParam(fmt.Sprintf("%.100s", name), "is not supported by this server; leave it out")
-		r.Code = wireUnsupported
-		return r
+		return unsupportedParam(name)
+	}
+	return nil
+}
+
+func unsupportedParam(name string) *rejection {
+	r := rejectParam(fmt.Sprintf("%.100s", name), "is not supported by this server; leave it out")
+	r.Code = wireUnsupported
+	return r
+}
+
+// labelMembers change no answer, wherever in a parameter they are. Most are a reply's own,
+// which clients send back with it.
+var labelMembers = []string{
+	"id", "index", "description", "title", "strict", "annotations", "parsed", "parsed_arguments", "cache_control",
+	"metadata", "provider_specific_fields", "reasoning_details", "include_obfuscation",
+}
+
+// checkMembers refuses by name what decoding a parameter as a type has dropped.
+func checkMembers(param string, raw json.RawMessage, t reflect.Type) error {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
+		var items []json.RawMessage
+		_ = json.Unmarshal(raw, &items) // a string has none
+		for i, item := range items {
+			if err := checkMembers(fmt.Sprintf("%s[%d]", param, i), item, t.Elem()); err != nil {
+				return err
+			}
+		}
+	}
+	if t.Kind() != reflect.Struct || raw == nil {
+		return nil
+	}
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(raw, &members) // it has been decoded once
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if err := checkMembers(param+"."+name, members[name], field.Type); err != nil {
+			return err
+		}
+		delete(members, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		asksNothing := slices.Contains([]string{"null", "false", `""`, "[]", "{}"}, string(members[name]))
+		if param == "chat_template_kwargs" { // where false and "" are settings too
+			asksNothing = isAbsent(members[name])
+		}
+		if !asksNothing && !slices.Contains(labelMembers, name) {
+			return unsupportedParam(param + "." + name)
+		}
 	}
 	return nil
 }

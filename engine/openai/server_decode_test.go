@@ -31,6 +31,33 @@ func TestServerHandsOnImagesInTheirPlaces(t *testing.T) {
 	}
 }
 
+func TestServerHandsOnWhatARequestMeans(t *testing.T) {
+	var got sapwood.GenerateRequest
+	h := NewHandler(&puppet{generate: func(_ context.Context, r sapwood.GenerateRequest) (sapwood.Reply, error) {
+		got = r
+		return sapwood.Reply{}, nil
+	}}, nil)
+	const schema = `{"required": ["a"]}`
+	for params, want := range map[string]sapwood.GenerateRequest{
+		`"response_format": {"type": "json_object", "schema": ` + schema + `}`:                  {Schema: []byte(schema)},
+		`"response_format": {"type": "json_schema", "schema": ` + schema + `}`:                  {Schema: []byte(schema)},
+		`"response_format": {"type": "json_object", "json_schema": {"schema": ` + schema + `}}`: {Schema: []byte(schema)},
+		`"response_format": {"type": "json_object", "schema": null}`:                            {Schema: []byte(`{"type": "object"}`)},
+		`"max_tokens": 3, "max_completion_tokens": 9`:                                           {MaxTokens: 3},
+		`"reasoning_effort": "none"`:                                                            {NoReasoning: true},
+		`"chat_template_kwargs": {"enable_thinking": false}`:                                    {NoReasoning: true},
+	} {
+		servedAs[any](t, h, chatRoute, chatWith(params))
+		if string(got.Schema) != string(want.Schema) || got.MaxTokens != want.MaxTokens || got.NoReasoning != want.NoReasoning {
+			t.Errorf("%s gave %+v", params, got)
+		}
+	}
+	servedAs[any](t, h, chatRoute, `{"messages": [{"role": "assistant", "content": null, "refusal": "No."}]}`)
+	if got.Prompt.Messages[0].Content != "No." {
+		t.Errorf("a refusal became %v", got.Prompt.Messages)
+	}
+}
+
 // mistakes are requests, each with the parameter and some words of its error.
 var mistakes = []struct{ path, body, param, words string }{
 	{chatRoute, `{"messages": [`, "", "not JSON"},
@@ -39,7 +66,23 @@ var mistakes = []struct{ path, body, param, words string }{
 	{chatRoute, "\xff\xfe{\x00}\x00", "", "not UTF-8"},
 	{chatRoute, `{}`, "messages", "missing"},
 	{chatRoute, `{"messages": [{"role": "usr", "content": "a"}]}`, "messages[0].role", `"usr"`},
-	{chatRoute, `{"messages": [{"role": "user", "contents": "a"}]}`, "messages[0].content", "missing"},
+	{chatRoute, `{"messages": [{"role": "user", "contents": "a"}]}`, "messages[0].contents", "not supported"},
+	{chatRoute, `{"messages": [{"role": "user"}]}`, "messages[0].content", "missing"},
+	{chatRoute, `{"messages": [{"role": "user", "content": "a", "images": ["AAAA"]}]}`, "messages[0].images", "not supported"},
+	{chatRoute, `{"messages": [{"role": "assistant", "content": "a", "prefix": true}]}`, "messages[0].prefix", "not supported"},
+	{chatRoute, `{"messages": [{"role": "assistant", "function_call": {"name": "a"}}]}`, "messages[0].function_call", "not supported"},
+	{chatRoute, `{"messages": [{"role": "user", "content": [{"type": "text", "content": "a"}]}]}`, "messages[0].content[0].content", "not supported"},
+	{chatRoute, chatWith(`"response_format": {"type": "json_object", "value": {}, "regex": "a"}`), "response_format.regex", "not supported"},
+	{chatRoute, chatWith(`"response_format": {"type": "text", "schema": {}}`), "response_format.type", "no schema"},
+	{chatRoute, chatWith(`"response_format": {"type": "json_schema", "schema": {}, "json_schema": {"schema": {}}}`), "response_format.schema", "one of them"},
+	{chatRoute, chatWith(`"response_format": {"type": "json_object", "json_schema": {"type": "array"}}`), "response_format.json_schema.type", "not supported"},
+	{chatRoute, chatWith(`"stream_options": {"continuous_usage_stats": true}`), "stream_options.continuous_usage_stats", "not supported"},
+	{chatRoute, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"required": ["b"]}}}]`), "tools[0].function.parameters", `"b" is required`},
+	{chatRoute, chatWith(`"reasoning_effort": "high"`), "reasoning_effort", "not supported"},
+	{chatRoute, chatWith(`"chat_template_kwargs": {"enable_thinking": true}`), "chat_template_kwargs.enable_thinking", "not supported"},
+	{chatRoute, chatWith(`"chat_template_kwargs": {"thinking": false}`), "chat_template_kwargs.thinking", "not supported"},
+	{chatRoute, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "input_schema": {"type": "object"}}}]`), "tools[0].function.input_schema", "not supported"},
+	{chatRoute, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"patternProperties": {"a": {}}}}}]`), "tools[0].function.parameters", "patternProperties"},
 	{chatRoute, `{"messages": [{"role": "user", "content": 1}]}`, "messages.content", "a string or an array"},
 	{chatRoute, `{"messages": [{"role": "user", "content": [{"type": "input_audio"}]}]}`, "messages[0].content[0].type", "input_audio"},
 	{chatRoute, showing("data:image/gif;base64,R0lGODlh"), "", "reads only text"},
@@ -86,6 +129,8 @@ var harmless = []struct{ path, body string }{
 	{chatRoute, "\ufeff" + chatWith(`"max_tokens": 1`) + "\r\n"},
 	{chatRoute, chatWith(`"max_tokens": 1, "frequency_penalty": 0.0, "presence_penalty": 0, "logit_bias": {}, "user": "a", "stop": null, "audio": null, "tools": [], "tool_choice": "auto", "top_k": -1`)},
 	{chatRoute, chatWith(`"max_tokens": 2, "stream": true, "tools": [{"type": "function", "function": {"name": "a"}}], "tool_choice": null`)},
+	{chatRoute, `{"max_tokens": 1, "messages": [{"role": "user", "content": [{"type": "text", "text": "a", "cache_control": {"type": "ephemeral"}}]},
+		{"role": "assistant", "content": "b", "refusal": null, "annotations": [], "audio": null, "function_call": null, "reasoning_content": "c"}, {"role": "user", "content": "d"}]}`},
 	{textRoute, `{"prompt": [ [1, 2], [3] ], "max_tokens": 1, "logprobs": 1, "echo": true, "seed": 1234, "best_of": 1}`},
 	{textRoute, `{"prompt": ["null", ""], "stop": "a"}`},
 	{"/v1/score", `{` + saysHello + `, "reply_start": "I", "completions": ["a"], "end_of_turn": true, "pin": "a"}`},

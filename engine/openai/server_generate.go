@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -70,19 +71,30 @@ func (h *handler) generation(s *wireSampling, format *wireResponseFormat) (sapwo
 		checkRange("n", s.N, 1, maxChoices), checkRange("reserve", &s.Reserve, 0, math.MaxInt32))
 }
 
+// schemaOfFormat takes a schema from either of its places, whichever JSON type is named.
 func schemaOfFormat(format *wireResponseFormat) (json.RawMessage, error) {
-	switch {
-	case format == nil || format.Type == "text":
+	if format == nil {
 		return nil, nil
+	}
+	schemas := slices.DeleteFunc([]json.RawMessage{format.Schema, valueOr(format.JSONSchema, wireJSONSchema{}).Schema}, isAbsent)
+	switch {
+	case !slices.Contains([]string{"text", "json_object", "json_schema"}, format.Type):
+		return nil, rejectParam("response_format.type", "is %.40q, and must be text, json_object or json_schema", format.Type)
+	case len(schemas) > 1:
+		return nil, rejectParam("response_format.schema", "cannot go with json_schema.schema; give one of them")
+	case len(schemas) == 1 && format.Type == "text":
+		return nil, rejectParam("response_format.type", "is text, which takes no schema; make it json_schema")
+	case len(schemas) == 1:
+		return schemas[0], nil
+	case format.Type == "json_schema":
+		return nil, rejectParam("response_format.json_schema.schema", "is missing")
 	case format.Type == "json_object":
 		return json.RawMessage(`{"type": "object"}`), nil
-	case format.Type != "json_schema":
-		return nil, rejectParam("response_format.type", "is %.40q, and must be text, json_object or json_schema", format.Type)
-	case format.JSONSchema == nil || format.JSONSchema.Schema == nil:
-		return nil, rejectParam("response_format.json_schema.schema", "is missing")
 	}
-	return format.JSONSchema.Schema, nil
+	return nil, nil
 }
+
+func isAbsent(raw json.RawMessage) bool { return raw == nil || string(raw) == "null" }
 
 // seedOf gives each of a prompt's choices its own seed.
 func (s *wireSampling) seedOf(choice int) uint64 {
@@ -185,9 +197,9 @@ func (b *batch[Choice]) send(part Choice) error {
 
 // A draft is what a model has written, and the client is yet to be sent.
 type draft struct {
-	text   strings.Builder
-	tokens []sapwood.Token
-	top    [][]sapwood.Token
+	text, reasoning strings.Builder
+	tokens          []sapwood.Token
+	top             [][]sapwood.Token
 }
 
 // receive adds a chunk to a choice's draft and, in a stream, sends what take makes of that.
@@ -196,6 +208,7 @@ func (b *batch[Choice]) receive(chunk sapwood.Chunk, d *draft, take func() Choic
 	b.firstToken = cmp.Or(b.firstToken, time.Since(b.began))
 	b.mutex.Unlock()
 	d.text.WriteString(chunk.Text)
+	d.reasoning.WriteString(chunk.Reasoning)
 	d.tokens, d.top = append(d.tokens, chunk.Tokens...), append(d.top, chunk.Top...)
 	if !b.settings.Stream {
 		return nil

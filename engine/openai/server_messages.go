@@ -56,6 +56,9 @@ func messagesOf(m wireMessage, param string) ([]sapwood.Message, error) {
 	} else if len(m.ToolCalls) > 0 && m.Role != "assistant" {
 		return nil, rejectParam(param+".tool_calls", "can only be the assistant's")
 	}
+	if m.Content.text() == "" && m.Role == "assistant" && m.Refusal != "" {
+		m.Content = wireText(m.Refusal)
+	}
 	messages, start := []sapwood.Message{{Role: sapwood.Role(m.Role)}}, 0
 	for i, part := range m.Content {
 		if part.Type == "text" {

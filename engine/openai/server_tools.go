@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,15 +61,16 @@ func newToolbox(asked *wireChatRequest) (*toolbox, error) {
 
 // schemaOfArguments gives a function that names no parameters none, where a schema would allow any.
 func schemaOfArguments(parameters json.RawMessage) json.RawMessage {
-	var schema struct {
-		Properties           map[string]json.RawMessage
-		AdditionalProperties json.RawMessage
-		AnyOf, OneOf, AllOf  json.RawMessage
-		Reference            json.RawMessage `json:"$ref"`
-	}
-	if parameters != nil && (json.Unmarshal(parameters, &schema) != nil || len(schema.Properties) > 0 ||
-		slices.Concat(schema.AdditionalProperties, schema.AnyOf, schema.OneOf, schema.AllOf, schema.Reference) != nil) {
+	var keywords map[string]any
+	if parameters != nil && json.Unmarshal(parameters, &keywords) != nil {
 		return parameters
+	}
+	idle := map[string]any{"type": "object", "properties": map[string]any{}, "required": []any{}}
+	for keyword, value := range keywords {
+		isAnnotation := slices.Contains([]string{"title", "description", "$schema", "$id", "$comment"}, keyword)
+		if !isAnnotation && value != nil && !reflect.DeepEqual(value, idle[keyword]) {
+			return parameters
+		}
 	}
 	return json.RawMessage(`{"type": "object", "additionalProperties": false}`)
 }

@@ -48,6 +48,12 @@ type wireChatRequest struct {
 	ToolChoice          json.RawMessage     `json:"tool_choice,omitempty"` // "auto", "none", "required" or a wireTool
 	ParallelToolCalls   *bool               `json:"parallel_tool_calls,omitempty"`
 
+	// Either of these can turn reasoning off, and neither can ask for more of it.
+	ReasoningEffort    string `json:"reasoning_effort,omitempty"`
+	ChatTemplateKwargs struct {
+		EnableThinking *bool `json:"enable_thinking"`
+	} `json:"chat_template_kwargs,omitzero"`
+
 	// As in vLLM, true and false make the last message, the assistant's, the start of the reply.
 	ContinueFinalMessage bool  `json:"continue_final_message,omitempty"`
 	AddGenerationPrompt  *bool `json:"add_generation_prompt,omitempty"`
@@ -61,6 +67,11 @@ type wireMessage struct {
 	Refusal    string         `json:"refusal,omitempty"`
 	ToolCalls  []wireToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string         `json:"tool_call_id,omitempty"`
+
+	// These are one text under two names: llama.cpp and SGLang have the first, and vLLM and
+	// Ollama the second. A request's are left out of the prompt, as chat templates leave them.
+	ReasoningContent string `json:"reasoning_content,omitempty"`
+	Reasoning        string `json:"reasoning,omitempty"`
 }
 
 // wireContent is null, a string, or a list of parts. A string is one part of text.
@@ -119,6 +130,7 @@ func (s *wireStrings) UnmarshalJSON(data []byte) error {
 type wireResponseFormat struct {
 	Type       string          `json:"type"` // "text", "json_object" or "json_schema"
 	JSONSchema *wireJSONSchema `json:"json_schema,omitempty"`
+	Schema     json.RawMessage `json:"schema,omitempty"` // llama.cpp's place for it
 }
 
 type wireJSONSchema struct {
