@@ -33,6 +33,7 @@ func (m *Model) newSorter(r sapwood.GenerateRequest, request replyRequest) *sort
 		return nil
 	}
 	s := &sorter{splitter: reasoning.NewSplitter(request.block), block: request.block}
+	s.splitter.Write(request.closed.Close) // so that the space after it is left out
 	s.watching = request.ids == nil && request.block.IsZero() && r.Schema == nil && m.dialect != sapwoodDialect
 	s.holding = s.watching && m.beginsInBlock.Load()
 	return s
@@ -152,7 +153,7 @@ func (m *Model) answerAfter(ctx context.Context, r sapwood.GenerateRequest, firs
 	if err != nil {
 		return reply, err
 	}
-	second.block = reasoning.Tags{}
+	second.block, second.closed = reasoning.Tags{}, block
 	answer, _, err := m.collect(ctx, r, second, -1)
 	reply.Text, reply.Finish = answer.Text, answer.Finish
 	reply.Reasoning += answer.Reasoning

@@ -190,7 +190,7 @@ func TestAServersReasoningIsEndedInTimeForAnAnswer(t *testing.T) {
 	} {
 		service := mockOpener("vllm", c.ending)
 		service.routes[mockChatRoute] = mockThinks("stop", c.pieces...)
-		service.routes["/v1/completions"] = mockSays("Hi")
+		service.routes["/v1/completions"] = mockSays("\n", "Hi")
 		wantReply(t, openRemote(t, nil, Options{Transport: service}), request, c.reasoning, "Hi", "end")
 		if c.then == "" {
 			wantWords(t, service.sent("/v1/completions"), "null")

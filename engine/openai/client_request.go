@@ -16,6 +16,7 @@ type replyRequest struct {
 	fields  map[string]any
 
 	block     reasoning.Tags // the reasoning that the reply is known to begin inside
+	closed    reasoning.Tags // or just after
 	ids       []int          // the prompt's tokens, if the server gave them
 	restarted bool           // whether a ReplyStart would have gone as an instruction
 }
