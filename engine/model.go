@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/grammar"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/op"
 )
 

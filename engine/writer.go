@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/grammar"
 	"github.com/sapwood/sapwood/engine/internal/sample"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
+	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/op"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/grammar"
+	"github.com/sapwood/sapwood/internal/grammar"
 )
 
 const maxTools = 128

@@ -90,6 +90,8 @@ func TestCheckFindsWhatADialogueWouldRefuseWhenItRuns(t *testing.T) {
 		{wrap(`<Sequence><Conversation>` + tell + `</Conversation><HTTPRequest url="http://localhost/"/></Sequence>`), "HTTPRequest must be below"},
 		{wrap(`<SubTree ID="S"/>`, named("S", tell)), "Tell must be below a Conversation"},
 		{wrap(`<Sequence><SubTree ID="S"/><SubTree ID="S"/></Sequence>`, named("S", `<Conversation>`+tell+`</Conversation>`)), "only one Conversation"},
+		{wrap(`<Conversation><Value field="context.a" instruction="A?" type='{"type": "text"}'/></Conversation>`), "a schema that a local model refuses"},
+		{wrap(`<Conversation><Improvise description="Go."><Allow action="a" description="A." argument='{"not": {}}'>` + tell + `</Allow></Improvise></Conversation>`), "a local model refuses"},
 		{number("1-5"), "write its bounds as in"},
 		{number("1...5"), "write its bounds as in"},
 		{number("5..1"), "lower bound first"},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog"
 )
@@ -23,6 +24,12 @@ func schemaOf(e *Element, port Port[string]) json.RawMessage {
 		if !json.Valid([]byte(text)) {
 			e.Errorf("%s is %.40q; give string, number, integer, boolean, list or a JSON Schema", port.name, text)
 			return json.RawMessage("true")
+		}
+		// A remote model may take more keywords, so only a check refuses them.
+		if e.builder.checking {
+			if _, err := grammar.Compile([]byte(text)); err != nil {
+				e.Errorf("%s is a schema that a local model refuses: %v", port.name, err)
+			}
 		}
 		return json.RawMessage(text)
 	}
