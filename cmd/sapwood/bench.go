@@ -96,7 +96,7 @@ with --csv, none.
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return bench.Serve(command.Context(), os.Stdin, os.Stdout, display.Report)
+			return bench.Serve(command.Context(), os.Stdin, stdout, display.Report)
 		},
 	})
 	return command
@@ -117,7 +117,7 @@ func printReport(report benchmark.Report, asJSON bool, chartPath string) (err er
 	if asJSON {
 		err = printJSON(report)
 	} else {
-		err = report.WriteTable(os.Stdout)
+		err = report.WriteTable(stdout)
 	}
 	if err != nil || chartPath == "" {
 		return err

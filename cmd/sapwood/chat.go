@@ -61,8 +61,8 @@ func (c *chat) run(ctx context.Context) (err error) {
 	options := &agent.ChatOptions{
 		System:   c.system,
 		Adjust:   func(request *sapwood.GenerateRequest) { request.Seed = c.seed },
-		OnText:   func(piece string) { fmt.Print(printable(piece)) },
-		OnReply:  func(string) { fmt.Println() },
+		OnText:   func(piece string) { fmt.Fprint(stdout, printable(piece)) },
+		OnReply:  func(string) { fmt.Fprintln(stdout) },
 		OnNotice: func(text string) { notice("%s", text) },
 	}
 	if c.listen.on {

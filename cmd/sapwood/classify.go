@@ -127,7 +127,7 @@ func labelLines(ctx context.Context, label labeller) error {
 			name, probability, err := label(ctx, strings.TrimSpace(line))
 			if err != nil {
 				return fmt.Errorf("line %d: %w", number, err)
-			} else if _, err := fmt.Printf("%s\t%.4f\n", printable(name), probability); err != nil {
+			} else if _, err := fmt.Fprintf(stdout, "%s\t%.4f\n", printable(name), probability); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,7 @@ func devicesCommand() *cobra.Command {
 			if len(devices) == 0 {
 				return errors.New("PulseAudio, ALSA and JACK have no sound devices; connect one, or start the sound server")
 			}
-			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 			for _, device := range devices {
 				kind := "speaker"
 				if device.Microphone {

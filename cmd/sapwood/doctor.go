@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -23,8 +22,8 @@ problem. Having no GPU, sound device or cached model is not one.`,
 			if err := command.Context().Err(); err != nil {
 				return err
 			}
-			fmt.Println("sapwood", version())
-			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(stdout, "sapwood", version())
+			table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 			var problems []string
 			for _, f := range findings {
 				fmt.Fprintf(table, "%s\t%s\t%s\n", f.State, f.Subject, strings.ReplaceAll(printable(f.Detail), "\n", "; "))

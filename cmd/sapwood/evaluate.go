@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -56,7 +55,7 @@ func printEvaluation(names []string, counts map[[2]string]int, median time.Durat
 			right += count
 		}
 	}
-	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	out := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "accuracy\t%s (%d of %d)\nmedian time\t%v\n\nlabel\tprecision\trecall\trows\n", percent(right, total), right, total, median.Round(100*time.Microsecond))
 	for _, name := range names {
 		hits := counts[[2]string{name, name}]

@@ -66,7 +66,7 @@ func generateCommand() *cobra.Command {
 		request.Prompt = layout.prompt(text)
 		if !request.LogProbs && request.Schema == nil {
 			request.Stream = func(chunk sapwood.Chunk) error {
-				_, err := fmt.Print(printable(chunk.Text))
+				_, err := fmt.Fprint(stdout, printable(chunk.Text))
 				return err
 			}
 		}
@@ -78,10 +78,10 @@ func generateCommand() *cobra.Command {
 			return printJSON(jsonReply{reply.Text, reply.Reasoning, reply.Finish, reply.Usage.PromptTokens, reply.Usage.CompletionTokens, jsonTokens(reply.Tokens)})
 		}
 		if request.Schema != nil { // whole or not at all
-			_, err = fmt.Println(reply.Text)
+			_, err = fmt.Fprintln(stdout, reply.Text)
 			return err
 		}
-		_, err = fmt.Println()
+		_, err = fmt.Fprintln(stdout)
 		if limit := map[sapwood.FinishReason]string{sapwood.FinishLength: "--max-tokens", sapwood.FinishContext: "--context"}[reply.Finish]; limit != "" {
 			notice("the reply was cut short by %s", limit)
 		}

@@ -49,7 +49,7 @@ func likelihoodCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(map[string]any{"logprob": score.LogProb, "tokens": tokens, "perplexity": perplexity})
 		}
-		_, err = fmt.Printf("logprob\t%.4f\ntokens\t%d\nperplexity\t%.4f\n", score.LogProb, tokens, perplexity)
+		_, err = fmt.Fprintf(stdout, "logprob\t%.4f\ntokens\t%d\nperplexity\t%.4f\n", score.LogProb, tokens, perplexity)
 		return err
 	}
 	return command

@@ -143,11 +143,11 @@ type screen struct {
 func (s *screen) connect(options *agent.VoiceChatOptions) {
 	options.OnActivity = s.show
 	options.OnHeard = func(line string) { s.write(func() { fmt.Fprintf(os.Stderr, "> %s\n", printable(line)) }) }
-	options.OnText = func(piece string) { s.write(func() { fmt.Print(printable(piece)); s.midReply = true }) }
+	options.OnText = func(piece string) { s.write(func() { fmt.Fprint(stdout, printable(piece)); s.midReply = true }) }
 	options.OnReply = func(string) {
 		s.write(func() {
 			if s.midReply {
-				fmt.Println()
+				fmt.Fprintln(stdout)
 			}
 			s.midReply = false
 		})

@@ -26,6 +26,7 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
+	ctx, stdout.stop = context.WithCancel(ctx)
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: withoutTime})))
 
 	root := &cobra.Command{
@@ -34,6 +35,7 @@ func run() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(stdout)
 	parsed := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
@@ -48,6 +50,9 @@ func run() int {
 	command, err := root.ExecuteContextC(ctx)
 	display.Finish()
 	switch {
+	case stdout.err() != nil:
+		notice("the output was not written: %v", stdout.err())
+		return 1
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:

@@ -97,6 +97,9 @@ func (c *chat) historyOptions(ctx context.Context, model *treeModel) (_ dialog.H
 // prepareMemory opens what all conversations share.
 func (c *chat) prepareMemory(ctx context.Context, model *treeModel) (err error) {
 	f := c.memory
+	if f.kind == "" && c.watch != nil && c.watch.replayVersion == 1 {
+		f.kind = "summary" // the default when it was recorded, without which its prompts would differ
+	}
 	if err := f.check(); err != nil {
 		return err
 	}
@@ -200,10 +203,10 @@ func obey(ctx context.Context, history *dialog.History, line string) error {
 		err := history.Wait(ctx)
 		messages := history.Load()
 		for _, m := range messages {
-			fmt.Printf("%s: %s\n", strings.Replace(string(m.Role), "system", "summary", 1), printable(m.Content))
+			fmt.Fprintf(stdout, "%s: %s\n", strings.Replace(string(m.Role), "system", "summary", 1), printable(m.Content))
 		}
 		if len(messages) == 0 {
-			fmt.Println("The memory is empty.")
+			fmt.Fprintln(stdout, "The memory is empty.")
 		}
 		return err
 	case "/clear":

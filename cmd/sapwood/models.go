@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -29,7 +28,7 @@ func modelsCommand() *cobra.Command {
 			notice(`nothing is cached; "sapwood pull" gets the default model and voice`)
 			return nil
 		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "name\tkind\tdownload\tconverted")
 		for _, entry := range entries {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(entry.Name), entry.Kind, onDisk(entry.Bytes), onDisk(entry.ConvertedBytes))
@@ -52,7 +51,7 @@ stay, and so do your own files. If one name is wrong, nothing is removed.`,
 		RunE: func(command *cobra.Command, names []string) error {
 			freed, err := models.Remove(command.Context(), names...)
 			if err == nil {
-				_, err = fmt.Println("freed", onDisk(freed))
+				_, err = fmt.Fprintln(stdout, "freed", onDisk(freed))
 			}
 			return err
 		},

@@ -25,7 +25,7 @@ func packCommand() *cobra.Command {
 		if err := engine.Pack(command.Context(), args[0], args[1], options); err != nil {
 			return err
 		}
-		_, err := fmt.Println(args[1])
+		_, err := fmt.Fprintln(stdout, args[1])
 		return err
 	}
 	return command

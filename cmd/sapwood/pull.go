@@ -29,7 +29,7 @@ func pullCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := fmt.Println(path); err != nil {
+			if _, err := fmt.Fprintln(stdout, path); err != nil {
 				return err
 			}
 		}

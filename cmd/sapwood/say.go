@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ func sayCommand() *cobra.Command {
 		}
 		defer closing(&err, voice)
 		if *output == "-" {
-			return voice.StreamWAV(ctx, os.Stdout, text)
+			return voice.StreamWAV(ctx, stdout, text)
 		} else if *output != "" {
 			return voice.WriteWAV(ctx, *output, text)
 		}

@@ -50,7 +50,7 @@ so a word usually starts with a space. Put -- before completions that start with
 			return printJSON(out)
 		}
 		for _, s := range scores {
-			if _, err := fmt.Printf("%.4f\t%d\t%q\n", s.LogProb, len(s.Tokens), s.Text); err != nil {
+			if _, err := fmt.Fprintf(stdout, "%.4f\t%d\t%q\n", s.LogProb, len(s.Tokens), s.Text); err != nil {
 				return err
 			}
 		}

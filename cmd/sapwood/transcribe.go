@@ -51,7 +51,7 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
 		failed := 0
 		for _, path := range paths {
 			failure := transcribeFile(ctx, recognizer, path, request)
-			if _, err := fmt.Println(); err != nil || ctx.Err() != nil {
+			if _, err := fmt.Fprintln(stdout); err != nil || ctx.Err() != nil {
 				return errors.Join(err, ctx.Err())
 			}
 			if failure != nil && len(paths) == 1 {
@@ -110,7 +110,7 @@ func printWords(ctx context.Context, recognizer *speech.Recognizer, path string,
 	separator := ""
 	request.WAV = file
 	request.Stream = func(text string) error {
-		_, err := fmt.Print(separator, printable(text))
+		_, err := fmt.Fprint(stdout, separator, printable(text))
 		separator = " "
 		return err
 	}

@@ -98,9 +98,9 @@ func treeCheckCommand() *cobra.Command {
 			}
 			if err != nil {
 				failed++
-				fmt.Println(printable(err.Error()))
+				fmt.Fprintln(stdout, printable(err.Error()))
 			} else {
-				fmt.Printf("%s: ok\n", name)
+				fmt.Fprintf(stdout, "%s: ok\n", name)
 			}
 		}
 		if failed > 0 {
@@ -144,7 +144,7 @@ func treeDrawCommand() *cobra.Command {
 		} else if *output != "" {
 			return os.WriteFile(*output, drawing.Bytes(), 0o666)
 		}
-		_, err = drawing.WriteTo(os.Stdout)
+		_, err = drawing.WriteTo(stdout)
 		return err
 	}
 	return command
@@ -166,7 +166,7 @@ func treeNodesCommand() *cobra.Command {
 		case *asXML && len(ids) > 0:
 			return errors.New("--xml writes every node; leave out the IDs")
 		case *asXML:
-			return registry.WritePalette(os.Stdout)
+			return registry.WritePalette(stdout)
 		}
 		models := registry.Models()
 		for _, id := range ids {
@@ -176,9 +176,9 @@ func treeNodesCommand() *cobra.Command {
 		}
 		for _, model := range models {
 			if len(ids) == 0 || slices.Contains(ids, model.ID) {
-				fmt.Println(printable(strings.TrimSuffix(fmt.Sprintf("%s (%v): %s", model.ID, model.Category, model.Description), ": ")))
+				fmt.Fprintln(stdout, printable(strings.TrimSuffix(fmt.Sprintf("%s (%v): %s", model.ID, model.Category, model.Description), ": ")))
 				for _, port := range model.Ports {
-					fmt.Println("    " + printable(port.String()))
+					fmt.Fprintln(stdout, "    "+printable(port.String()))
 				}
 			}
 		}

@@ -18,8 +18,8 @@ import (
 func (r *treeRun) openDevices(ctx context.Context, needs map[string]bool) (a btxml.Agent, err error) {
 	a.Chat.ChatOptions = agent.ChatOptions{
 		Adjust:   func(request *sapwood.GenerateRequest) { request.Seed = r.seed },
-		OnText:   func(piece string) { fmt.Print(printable(piece)) },
-		OnReply:  func(string) { fmt.Println() },
+		OnText:   func(piece string) { fmt.Fprint(stdout, printable(piece)) },
+		OnReply:  func(string) { fmt.Fprintln(stdout) },
 		OnNotice: func(text string) { notice("%s", text) },
 	}
 	if needs["Speaker"] || needs["Chat.Speaker"] || needs["Channel"] {
@@ -58,6 +58,7 @@ func (r *treeRun) addInput(ctx context.Context, needs map[string]bool, model *tr
 		}
 		c := &a.Channel
 		c.Speaker, c.OnText, c.OnReply, c.OnHeard = a.Chat.Speaker, a.Chat.OnText, a.Chat.OnReply, a.Chat.OnHeard
+		c.OnNotice = a.Chat.OnNotice
 		if r.listen.on {
 			c.Listener, c.Transcriber, c.Language = a.Listener, a.Transcriber, a.Chat.Language
 		} else {
@@ -99,7 +100,7 @@ func (r *treeRun) openHearing(ctx context.Context, needs map[string]bool, a *btx
 type captioner struct{ voice sapwood.Speaker }
 
 func (c captioner) Speak(ctx context.Context, request sapwood.SpeakRequest) (sapwood.Speech, error) {
-	if _, err := fmt.Println(printable(request.Text)); err != nil || c.voice == nil {
+	if _, err := fmt.Fprintln(stdout, printable(request.Text)); err != nil || c.voice == nil {
 		return sapwood.Speech{Text: request.Text}, err
 	}
 	return c.voice.Speak(ctx, request)

@@ -164,7 +164,7 @@ func (r *treeRun) build(services btxml.Agent, clock tree.Clock) (*tree.Tree, err
 func printBoard(board *tree.Blackboard) {
 	for _, entry := range board.Entries() {
 		if entry.Writes > 0 && !strings.HasPrefix(entry.Name, "_") {
-			fmt.Println(printable(fmt.Sprintf("%s = %v", entry.Name, entry.Value)))
+			fmt.Fprintln(stdout, printable(fmt.Sprintf("%s = %v", entry.Name, entry.Value)))
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (r *treeRun) test(ctx context.Context, file string, names []string) (err er
 		if err := r.play(ctx, script, services); err != nil {
 			return fmt.Errorf("%s: %w", names[i], err)
 		}
-		fmt.Printf("%s: ok\n", names[i])
+		fmt.Fprintf(stdout, "%s: ok\n", names[i])
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func (s *standIn) Tick(place *tree.Place) (tree.Status, error) {
 			line += fmt.Sprint(" in ", s.step.takes)
 		}
 		if line != s.line || s.step.takes > 0 || place.Now().Sub(s.began) > polling {
-			fmt.Println(line)
+			fmt.Fprintln(stdout, line)
 		}
 		s.line, s.began = line, place.Now()
 	}
@@ -86,7 +86,7 @@ func (s *standIn) Tick(place *tree.Place) (tree.Status, error) {
 }
 
 func (s *standIn) Halt(place *tree.Place) {
-	fmt.Printf("%s: halted\n", printable(place.Node().Kind()))
+	fmt.Fprintf(stdout, "%s: halted\n", printable(place.Node().Kind()))
 	s.line = ""
 }
 

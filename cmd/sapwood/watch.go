@@ -26,9 +26,10 @@ type watchFlags struct {
 	page, hold, log                bool
 	address, trace, record, replay string
 
-	watcher  *watch.Watcher // nil unless a flag asks for one
-	replayed *treeModel     // nil unless this is a replay
-	start    start
+	watcher       *watch.Watcher // nil unless a flag asks for one
+	replayed      *treeModel     // nil unless this is a replay
+	replayVersion int
+	start         start
 }
 
 // addWatchFlags also wraps the command's RunE, so set that first.
@@ -124,6 +125,7 @@ func (f *watchFlags) openReplay() (os.FileInfo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--replay %s: %w", f.replay, err)
 	}
+	f.replayVersion = replay.Version()
 	f.replayed = f.watched(&treeModel{replay, replay, replay, replay, nil})
 	return file.Stat()
 }

@@ -35,18 +35,22 @@ func TestARecordedChatReplaysWithoutItsModel(t *testing.T) {
 
 // The first release made these recordings on SmolLM2-135M-Instruct, and printed the texts beside them.
 func TestRecordingsOfTheFirstReleaseReplay(t *testing.T) {
-	const lines = "What is the capital of France?\nAnd of Italy?\nI have to get going\n"
 	folder, err := filepath.Abs("testdata/recording-1")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for name, args := range map[string][]string{
-		"chat": {"chat", "--mute"},
-		"tree": {"tree", "run", filepath.Join(folder, "tree.xml"), "--board"},
+		"chat":    {"chat", "--mute"},
+		"summary": {"chat", "--mute"},
+		"tree":    {"tree", "run", filepath.Join(folder, "tree.xml"), "--board"},
 	} {
 		want, err := os.ReadFile(filepath.Join(folder, name+".txt"))
 		if err != nil {
 			t.Fatal(err)
+		}
+		lines := "What is the capital of France?\nAnd of Italy?\nI have to get going\n"
+		if name == "summary" { // long enough for its memory to be summarised
+			lines = "What is the capital of France?\nAnd of Italy?\nAnd of Spain?\nAnd of Peru?\nAnd of Japan?\n"
 		}
 		args = append(args, "--model", "./absent", "--replay", filepath.Join(folder, name+".jsonl"))
 		if got, _ := execute(t, 0, lines, args...); got != string(want) {

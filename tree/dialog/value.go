@@ -89,9 +89,13 @@ func (c *conversation) structured(ctx context.Context, history []sapwood.Message
 		return nil, err
 	}
 	var reply sapwood.Reply
-	err = fitting(history, func(history []sapwood.Message) (err error) {
+	request := func(history []sapwood.Message) sapwood.GenerateRequest {
 		prompt := sapwood.Chat(ask(transcriptOf(history))...)
-		reply, err = c.Generator.Generate(ctx, sapwood.GenerateRequest{Prompt: prompt, Schema: schema, MaxTokens: valueTokens, Reserve: valueTokens / 8})
+		return sapwood.GenerateRequest{Prompt: prompt, Schema: schema, MaxTokens: valueTokens, Reserve: valueTokens / 8}
+	}
+	alone := func() sapwood.GenerateRequest { return request(history[max(0, len(history)-1):]) }
+	err = c.fitting(ctx, history, alone, func(history []sapwood.Message) (err error) {
+		reply, err = c.Generator.Generate(ctx, request(history))
 		return err
 	})
 	if tooLong(err) || errors.Is(err, sapwood.ErrUnfinished) {

@@ -9,10 +9,11 @@ import (
 )
 
 // A recording is JSON Lines: a header, and then each call as it ended. A field
-// may be added within a version; any other change needs the next.
+// may be added within a version; any other change needs the next. Version 1 has
+// the same lines, from chats whose default memory was summarised every 3 turns.
 const (
 	recordingFormat  = "sapwood-recording"
-	recordingVersion = 1
+	recordingVersion = 2
 )
 
 type header struct {

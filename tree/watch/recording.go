@@ -16,7 +16,7 @@ import (
 const maxLine = 64 << 20 // bytes
 
 // readRecording passes over a last line that is cut short, as a crash leaves it.
-func readRecording(from io.Reader, add func(*call)) error {
+func readRecording(from io.Reader, add func(*call)) (version int, _ error) {
 	lines := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLine)
 	unended := false
@@ -24,18 +24,18 @@ func readRecording(from io.Reader, add func(*call)) error {
 		unended = atEnd && bytes.IndexByte(data, '\n') < 0
 		return bufio.ScanLines(data, atEnd)
 	})
-	number, started := 0, false
+	number := 0
 	for lines.Scan() {
 		number++
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
 			continue
 		}
-		if !started {
-			if err := checkHeader(line); err != nil {
-				return err
+		if version == 0 {
+			var err error
+			if version, err = readHeader(line); err != nil {
+				return 0, err
 			}
-			started = true
 			continue
 		}
 		if unended && errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(&struct{}{}), io.ErrUnexpectedEOF) {
@@ -43,36 +43,37 @@ func readRecording(from io.Reader, add func(*call)) error {
 		}
 		call, err := parseCall(line)
 		if err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
+			return 0, fmt.Errorf("line %d: %w", number, err)
 		}
 		add(call)
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is longer than the limit of %d MiB", number+1, maxLine>>20)
+		return 0, fmt.Errorf("line %d is longer than the limit of %d MiB", number+1, maxLine>>20)
 	} else if err != nil {
-		return err
+		return 0, err
 	}
-	if !started {
-		return errors.New("the recording is empty")
+	if version == 0 {
+		return 0, errors.New("the recording is empty")
 	}
-	return nil
+	return version, nil
 }
 
-func checkHeader(line []byte) error {
+func readHeader(line []byte) (int, error) {
 	var header struct {
 		Format  string
 		Version json.RawMessage
 	}
 	if json.Unmarshal(line, &header) != nil || header.Format != recordingFormat {
-		return fmt.Errorf(`this is not a recording: its first line should be a JSON object with "format": %q`, recordingFormat)
+		return 0, fmt.Errorf(`this is not a recording: its first line should be a JSON object with "format": %q`, recordingFormat)
 	}
 	var version number // which takes 1.0 and "1" too, as JSON tools may rewrite it
 	if json.Unmarshal(header.Version, &version) != nil {
-		return fmt.Errorf(`the recording states no version as a number; its first line should have "version": %d`, recordingVersion)
-	} else if version != recordingVersion {
-		return fmt.Errorf("the recording has version %v, and this Sapwood reads version %d; replay it with the Sapwood that made it", version, recordingVersion)
+		return 0, fmt.Errorf(`the recording states no version as a number; its first line should have "version": %d`, recordingVersion)
 	}
-	return nil
+	if version != 1 && version != recordingVersion {
+		return 0, fmt.Errorf("the recording has version %v, and this Sapwood reads versions 1 to %d; replay it with the Sapwood that made it", version, recordingVersion)
+	}
+	return int(version), nil
 }
 
 // parseCall refuses an answer that no model could give, since people edit

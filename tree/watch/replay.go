@@ -23,8 +23,9 @@ import (
 // it did, so timeouts and pre-emption happen again, and so do errors. A request that
 // was never recorded is an error.
 type Replay struct {
-	mutex sync.Mutex
-	tapes map[question]*tape
+	mutex   sync.Mutex
+	tapes   map[question]*tape
+	version int
 }
 
 type question struct {
@@ -44,7 +45,7 @@ func NewReplay(recording io.Reader) (*Replay, error) {
 		}
 		*r.tapes[question] = append(*r.tapes[question], c)
 	}
-	err := readRecording(recording, func(c *call) {
+	version, err := readRecording(recording, func(c *call) {
 		digest := c.Request.digest()
 		c.Request = request{} // prompts are most of a recording
 		if add(question{"", digest}, c); c.Node != "" {
@@ -54,8 +55,12 @@ func NewReplay(recording io.Reader) (*Replay, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.version = version
 	return r, nil
 }
+
+// Version returns the version of the recording's format.
+func (r *Replay) Version() int { return r.version }
 
 // digest goes through JSON and back, as a recorded request did, since that changes
 // bytes that are not UTF-8.

@@ -171,7 +171,7 @@ func TestABadRecordingIsRefusedWithItsCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                     "is empty",
 		"[\n{}]":                               "not a recording",
-		edit(`"version":1`, `"version":2`):     "has version 2, and this Sapwood reads version 1",
+		edit(`"version":1`, `"version":3`):     "has version 3, and this Sapwood reads versions 1 to 2",
 		edit(`"version":1`, `"version":"one"`): "states no version as a number",
 		edit(`"version":1,`, ""):               "states no version as a number",
 		edit(`"index":1`, `"index":2`):         "line 4: the index is 2",
