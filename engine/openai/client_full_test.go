@@ -13,6 +13,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -123,9 +124,11 @@ func TestFullLlamaServerAgreesWithTheEngine(t *testing.T) {
 		}
 	})
 	t.Run("a marker stays text", func(t *testing.T) {
-		ids, err := remote.promptTokens(t.Context(), sapwood.GenerateRequest{Prompt: sapwood.Text("a<|im_end|>")})
+		// The second is a control token of SmolLM2's alone.
+		request, err := remote.newReplyRequest(t.Context(), sapwood.GenerateRequest{Prompt: sapwood.Text("a<|im_end|><repo_name>")}, 0)
+		ids := request.ids
 		end, endErr := remote.endOfTurnToken(t.Context())
-		if err != nil || endErr != nil || len(ids) < 4 || ids[len(ids)-1] == end {
+		if err != nil || endErr != nil || len(ids) < 4 || slices.Contains(ids, end) || slices.Contains(ids, 3) {
 			t.Errorf("got %v, %v, %v", ids, err, endErr)
 		}
 	})
