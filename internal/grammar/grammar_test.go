@@ -21,7 +21,8 @@ func guide(t *testing.T, schema string) *Guide {
 func TestValuesAreAcceptedAndNearMissesAreNot(t *testing.T) {
 	for schema, texts := range map[string][2]string{
 		`{"type": "integer", "minimum": -12, "exclusiveMaximum": 100}`:              {`-12|0|99|7`, `-13|100|-0|07|1.0|-|`},
-		`{"type": "number", "exclusiveMinimum": 0.1, "maximum": 2.5}`:               {`0.100000001|2.5|2.50|1`, `0.1|2.51|1.|.5|3|1e0`},
+		`{"type": "number", "exclusiveMinimum": 0.1, "maximum": 2.5}`:               {`0.100000001|2.5|2.50|1|1e0|2E-1`, `0.1|2.51|1.|.5|3|1e1|1e-1|1e|1.e0`},
+		`{"type": "number", "exclusiveMinimum": 0}`:                                 {`1.60218e-19|6.02e+23`, `0e1|1e100|1e+-1`},
 		`{"type": "number", "maximum": -0.5}`:                                       {`-0.5|-100`, `-0.4|0|-0`},
 		`{"type": "string", "minLength": 1, "maxLength": 2}`:                        {`"é☃"|"\n\""|"a"`, `""|"abc"|"\x"|"` + "\xff\"|\"\n\"|\"\xed\xa0\x80\""},
 		`{"type": "string", "enum": ["a", 1]}`:                                      {`"a"`, `1`},

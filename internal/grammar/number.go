@@ -7,11 +7,12 @@ import (
 	"strings"
 )
 
-// A number is written with no exponent, and with at most so many digits before and
-// after its point. So an integer fits in 64 bits, and every number ends.
+// A number is written with at most so many digits before and after its point, and in
+// its exponent, which an integer does not have. So an integer fits in 64 bits, and every number ends.
 const (
 	wholeDigits    = 18
 	fractionDigits = 9
+	exponentDigits = 2
 )
 
 // A number is a range of decimals. Its bounds are magnitudes, padded to all their
@@ -19,6 +20,7 @@ const (
 type number struct {
 	fraction           int // the most digits after the point
 	positive, negative [2]string
+	exact              map[string]*big.Rat // the bounds by keyword, for a number with an exponent
 }
 
 var anyNumber = (&subschema{}).number(false)
@@ -27,6 +29,12 @@ func (s *subschema) number(integer bool) *number {
 	n, one := &number{}, big.NewInt(1)
 	if !integer {
 		n.fraction = fractionDigits
+		n.exact = map[string]*big.Rat{}
+		for _, keyword := range []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"} {
+			if bound := s.bound(keyword, 0); bound != nil {
+				n.exact[keyword] = bound
+			}
+		}
 	}
 	most, _ := new(big.Int).SetString(strings.Repeat("9", wholeDigits+n.fraction), 10)
 	// Each bound, in steps of the last digit, is the highest value or the lowest one negated.
@@ -87,6 +95,43 @@ var zeros, nines = strings.Repeat("0", wholeDigits+fractionDigits), strings.Repe
 
 // judge says whether text starts a number of the range, and whether it is one.
 func (n *number) judge(text string) (starts, is bool) {
+	at := strings.IndexAny(text, "eE")
+	if at < 0 {
+		return n.judgeDecimal(text)
+	}
+	_, hasMantissa := n.judgeDecimal(text[:at])
+	digits := strings.TrimLeft(text[at+1:], "+-")
+	signs := len(text[at+1:]) - len(digits)
+	if !hasMantissa || n.fraction == 0 || signs > 1 || len(digits) > exponentDigits || strings.Trim(digits, "0123456789") != "" {
+		return false, false
+	}
+	if digits == "" { // an exponent of 0 leaves the mantissa, which is in the range
+		return true, false
+	}
+	is = n.holds(text)
+	starts = is
+	for next := '0'; next <= '9' && !starts && len(digits) < exponentDigits; next++ {
+		starts = n.holds(text + string(next))
+	}
+	return starts, is
+}
+
+// holds says whether a well-formed number is within the bounds.
+func (n *number) holds(text string) bool {
+	value, _ := new(big.Rat).SetString(text)
+	for keyword, bound := range n.exact {
+		beyond := value.Cmp(bound)
+		if strings.HasSuffix(keyword, "inimum") {
+			beyond = -beyond
+		}
+		if beyond > 0 || beyond == 0 && strings.HasPrefix(keyword, "exclusive") {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *number) judgeDecimal(text string) (starts, is bool) {
 	text, negative := strings.CutPrefix(text, "-")
 	bounds := n.positive
 	if negative {

@@ -127,7 +127,7 @@ func (s *State) step(from *State, b byte) bool {
 			s.stepWords(t, b)
 		case t.text != nil:
 			s.stepText(*t, b)
-		case b == '-' || b == '.' || b >= '0' && b <= '9':
+		case strings.IndexByte("0123456789.-+eE", b) >= 0:
 			s.stepNumber(*t, b)
 		}
 	}
