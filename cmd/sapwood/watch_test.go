@@ -50,7 +50,7 @@ func TestRecordingsOfTheFirstReleaseReplay(t *testing.T) {
 		}
 		lines := "What is the capital of France?\nAnd of Italy?\nI have to get going\n"
 		if name == "summary" { // long enough for its memory to be summarised
-			lines = "What is the capital of France?\nAnd of Italy?\nAnd of Spain?\nAnd of Peru?\nAnd of Japan?\n"
+			lines = "What is the capital of " + strings.Join([]string{"France", "Italy", "Spain", "Peru", "Japan"}, "?\nWhat is the capital of ") + "?\n"
 		}
 		args = append(args, "--model", "./absent", "--replay", filepath.Join(folder, name+".jsonl"))
 		if got, _ := execute(t, 0, lines, args...); got != string(want) {

@@ -210,3 +210,26 @@ func TestAMissingModelIsAnErrorOrIsReported(t *testing.T) {
 		t.Errorf("got %q, %v", missing, err)
 	}
 }
+
+// An asker keeps the last choice that it was asked for.
+type asker struct{ request sapwood.ChooseRequest }
+
+func (a *asker) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
+	a.request = request
+	return sapwood.Choice{Probabilities: []float64{1, 0}}, nil
+}
+
+func TestRepliesThatBeginOneAnotherAreComparedWhole(t *testing.T) {
+	for ports, want := range map[string]bool{
+		`completions="10;1"`: true, `completions="1;2"`: false, `completions="1;10" end_of_turn="false"`: false, `completions="1;10" chat="false"`: false,
+	} {
+		model := &asker{}
+		var registry Registry
+		registry.Add(Agent{Chooser: model}.Models()...)
+		root := must(registry.Build(must(parse(wrap(`<CompletionCondition input="Rate it." `+ports+`/>`))), ""))
+		must(tree.New(root, nil).Run(t.Context(), time.Millisecond))
+		if model.request.EndOfTurn != want {
+			t.Errorf("with %s, EndOfTurn is %v", ports, !want)
+		}
+	}
+}

@@ -42,7 +42,7 @@ func (a Agent) completionModel() Model {
 			}
 		}
 		key, publish := relayChoice(e)
-		prompt, endsTurn := prompter(e), endOfTurn.Value(e)
+		prompt, endsTurn := prompter(e), comparesWholeReplies(e)
 		return agent.CompletionCondition("", need(a, e, "Chooser", a.Chooser), agent.Question[any]{
 			Input: promptInput.Key(e), Completions: completions.Key(e), Choice: key, MaxAge: maxAge.Value(e),
 			Request: func(input any) sapwood.ChooseRequest {
@@ -53,6 +53,21 @@ func (a Agent) completionModel() Model {
 			},
 		}).OnEnd(publish).After(whileRunning(publish))
 	}, promptInput, completions, accept, threshold, systemPrompt, asChat, endOfTurn, maxAge, answer, probability, choice)
+}
+
+// comparesWholeReplies reports whether the end of the turn is scored. By default it is where
+// one reply begins another: "1" would otherwise win on "1. First of all", which is no rating of 1.
+func comparesWholeReplies(e *Element) bool {
+	if e.tag.get(endOfTurn.name) != "" || !asChat.Value(e) {
+		return endOfTurn.Value(e)
+	}
+	sorted := slices.Compact(slices.Sorted(slices.Values(completions.Value(e))))
+	for i := 1; i < len(sorted); i++ {
+		if strings.HasPrefix(sorted[i], sorted[i-1]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (a Agent) selectModel() Model {

@@ -74,7 +74,10 @@ func (o *ReplyOptions) write(ctx context.Context, u *utterance, system string, h
 	}
 	request := o.request(system, history, u.results)
 	request.Stream = func(chunk sapwood.Chunk) error { return u.write(ctx, chunk.Text) }
-	_, err := u.Generator.Generate(ctx, request)
+	reply, err := u.Generator.Generate(ctx, request)
+	if err == nil && reply.Text == "" && reply.Finish == sapwood.FinishLength {
+		u.notify("the model used all of the reply's tokens on reasoning, and said nothing; allow it more")
+	}
 	return err
 }
 

@@ -34,7 +34,7 @@ type Request struct {
 
 	Timeout  time.Duration // by default 10 s
 	MaxBytes int64         // of the response: by default 1 MiB
-	Client   *http.Client  // by default http.DefaultClient
+	Client   *http.Client  // by default one that takes no header or body to another server
 }
 
 var (
@@ -152,6 +152,25 @@ func (r *requester) build(scopes template.Scopes) (_ *http.Request, body string,
 	return request, body, nil
 }
 
+// sameServerClient follows no redirect to another server, which would be given the request's
+// headers and body. It does follow one from http to https.
+var sameServerClient = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	const maxRedirects = 10
+	first, last := earlier[0], earlier[len(earlier)-1].URL
+	isSame := next.URL.Scheme == last.Scheme && next.URL.Host == last.Host
+	isUpgrade := next.URL.Scheme == "https" && last.Scheme == "http" && next.URL.Hostname() == last.Hostname()
+	hasNothingToLeak := len(first.Header) == 0 && first.ContentLength == 0
+	switch {
+	case len(earlier) >= maxRedirects:
+		return fmt.Errorf("it was redirected %d times", maxRedirects)
+	case hasNothingToLeak:
+		next.Header.Del("Referer") // the first URL may hold a key
+	case !isSame && !isUpgrade:
+		return fmt.Errorf("it was redirected to another server, %s, which must not get its headers or its body; if that one is right, put it in the URL", next.URL.Host)
+	}
+	return nil
+}}
+
 // A statusError is a response whose status is not 2xx.
 type statusError int
 
@@ -164,7 +183,7 @@ func (r *requester) send(ctx context.Context, request *http.Request) (any, error
 	timeout, limit := cmp.Or(r.Timeout, 10*time.Second), cmp.Or(r.MaxBytes, 1<<20)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
 	defer cancel()
-	response, err := cmp.Or(r.Client, http.DefaultClient).Do(request.WithContext(ctx))
+	response, err := cmp.Or(r.Client, sameServerClient).Do(request.WithContext(ctx))
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), errors.Unwrap(err), err)
 	}
