@@ -50,7 +50,7 @@ func TestRecordingsOfTheFirstReleaseReplay(t *testing.T) {
 		}
 		lines := "What is the capital of France?\nAnd of Italy?\nI have to get going\n"
 		if name == "summary" { // long enough for its memory to be summarised
-			lines = "What is the capital of " + strings.Join([]string{"France", "Italy", "Spain", "Peru", "Japan"}, "?\nWhat is the capital of ") + "?\n"
+			lines = strings.ReplaceAll("~France?\n~Italy?\n~Spain?\n/memory\n~Peru?\n~Japan?\n", "~", "What is the capital of ")
 		}
 		args = append(args, "--model", "./absent", "--replay", filepath.Join(folder, name+".jsonl"))
 		if got, _ := execute(t, 0, lines, args...); got != string(want) {

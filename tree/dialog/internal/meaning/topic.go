@@ -123,7 +123,8 @@ func (t *Topic) readQuestion(words []word) {
 			break
 		}
 		noun := stem(text)
-		isMeasure := !(isCount && noun == "time") && t.addUnits(noun)
+		countsTimes := isCount && noun == "time"
+		isMeasure := !countsTimes && t.addUnits(noun)
 		if !genericNouns[noun] {
 			isPlural := at < 0 && noun != text && strings.HasSuffix(text, "s") // "Seats?"
 			t.counts = t.counts || isPlural

@@ -14,7 +14,7 @@ var (
 	tens        = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
 	tenOrdinals = strings.Fields("twentieth thirtieth fortieth fiftieth sixtieth seventieth eightieth ninetieth")
 
-	respellings = map[string]string{"fourty": "forty", "ninty": "ninety", "nought": "zero", "naught": "zero"}
+	respellings = map[string]string{"fourty": "forty", "ninty": "ninety", "nought": "zero", "naught": "zero"} //nolint:misspell // as people type it
 
 	scales = map[string]float64{
 		"dozen": 12, "hundred": 100, "thousand": 1e3, "k": 1e3, "grand": 1e3, "lakh": 1e5,
