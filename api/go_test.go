@@ -21,7 +21,7 @@ const module = "github.com/sapwood/sapwood"
 var (
 	internal = regexp.MustCompile(`\binternal[/.]|/internal$`)
 	// plumbing is importable, and says that it is not for users.
-	plumbing = regexp.MustCompile(`^(bench|cgo|doctor|kernels)(/|$)`)
+	plumbing = regexp.MustCompile(`^(bench|cgo|kernels)(/|$)`)
 )
 
 // A listedPackage is what go list says of one.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
-	"github.com/sapwood/sapwood/internal/benchmark"
 	"github.com/sapwood/sapwood/internal/labelled"
 )
 

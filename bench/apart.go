@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
-	"github.com/sapwood/sapwood/internal/benchmark"
-	"github.com/sapwood/sapwood/internal/shape"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 )
 
 // startOnce times a new process from its launch to a model's first token.

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
-	"github.com/sapwood/sapwood/internal/benchmark"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 

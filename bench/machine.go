@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/engine"
-	"github.com/sapwood/sapwood/internal/benchmark"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/internal/op"
-	"github.com/sapwood/sapwood/internal/shape"
 	"github.com/sapwood/sapwood/kernels/cpu"
 	"github.com/sapwood/sapwood/models"
 )

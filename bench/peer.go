@@ -5,9 +5,9 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
-	"github.com/sapwood/sapwood/internal/benchmark"
-	"github.com/sapwood/sapwood/internal/shape"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 )
 
 // openPeer starts a driver that holds the model.

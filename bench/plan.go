@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/engine"
-	"github.com/sapwood/sapwood/internal/benchmark"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/internal/labelled"
-	"github.com/sapwood/sapwood/internal/shape"
 )
 
 // An agenda is a plan, with the options that its models share.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sapwood/sapwood/internal/benchmark"
+	"github.com/sapwood/sapwood/bench/benchmark"
 )
 
 // A row is one thing to measure.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/engine"
-	"github.com/sapwood/sapwood/internal/benchmark"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/internal/labelled"
-	"github.com/sapwood/sapwood/internal/shape"
 )
 
 // Run measures what a plan asks for, on models opened with options. With an error,

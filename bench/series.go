@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
-	"github.com/sapwood/sapwood/internal/benchmark"
 )
 
 // A series is one side's trials of a row.

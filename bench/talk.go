@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/engine/speech"
-	"github.com/sapwood/sapwood/internal/benchmark"
-	"github.com/sapwood/sapwood/internal/shape"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 )
 
 // questions are what the row talk-reply is asked, each once.

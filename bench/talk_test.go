@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // Only bounds that no load on the machine can break are checked.

@@ -10,12 +10,12 @@ import (
 	"os"
 	"strings"
 
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/engine/speech"
-	"github.com/sapwood/sapwood/internal/benchmark"
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/internal/resample"
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/sound/resample"
+	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
 // The clip is a sentence that Piper says in a little under its length.

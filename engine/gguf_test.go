@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // sameWeights bounds the distance from 16 bits where the weights are nearly the same.

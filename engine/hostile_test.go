@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/frugal"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // use runs whatever opens. It may be refused at any point, and may not crash.

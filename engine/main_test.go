@@ -10,7 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // TestMain gives the tests a cache of their own, so that each run converts afresh.

@@ -13,9 +13,9 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/packed"
 	"github.com/sapwood/sapwood/engine/internal/quantise"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/op"
-	"github.com/sapwood/sapwood/internal/shape"
 	"github.com/sapwood/sapwood/models"
 )
 

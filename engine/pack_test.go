@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 func packInto(t *testing.T, name string, bits int) string {

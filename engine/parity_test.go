@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 	"github.com/sapwood/sapwood/kernels/cpu"
 )
 

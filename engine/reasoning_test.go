@@ -13,7 +13,7 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // withTemplate opens a tiny model whose template ends with a text.

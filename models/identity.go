@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/internal/checksum"
+	"github.com/sapwood/sapwood/internal/disk/checksum"
 	"github.com/sapwood/sapwood/models/internal/hub"
 )
 

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sapwood/sapwood/internal/cachedir"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 	"github.com/sapwood/sapwood/models/internal/config"
 	"github.com/sapwood/sapwood/models/internal/gguf"
 	"github.com/sapwood/sapwood/models/internal/hub"

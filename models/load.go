@@ -10,7 +10,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/internal/checksum"
+	"github.com/sapwood/sapwood/internal/disk/checksum"
 	"github.com/sapwood/sapwood/models/internal/config"
 	"github.com/sapwood/sapwood/models/internal/hub"
 	"github.com/sapwood/sapwood/models/internal/modelfile"

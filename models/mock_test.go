@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 	"github.com/sapwood/sapwood/models"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/internal/checksum"
+	"github.com/sapwood/sapwood/internal/disk/checksum"
 	"github.com/sapwood/sapwood/models/internal/config"
 	"github.com/sapwood/sapwood/models/internal/safetensors"
 )

@@ -11,7 +11,7 @@ import time
 import torch
 import transformers
 
-# As in internal/shape: family, layers, width, hidden, heads, key heads, vocabulary.
+# As in internal/checkpoint/shape: family, layers, width, hidden, heads, key heads, vocabulary.
 SHAPES = {
     "tiny": ("llama", 2, 128, 256, 2, 1, 1024),
     "smollm2-135m": ("llama", 30, 576, 1536, 9, 3, 49152),

@@ -15,7 +15,7 @@ from gguf import GGMLQuantizationType as Type
 
 @dataclass(frozen=True)
 class Shape:
-    """An architecture, as internal/shape has it."""
+    """An architecture, as internal/checkpoint/shape has it."""
 
     family: str
     layers: int

@@ -37,7 +37,7 @@ import (
 
 	ort "github.com/yalue/onnxruntime_go"
 
-	"github.com/sapwood/sapwood/internal/cachedir"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 )
 
 const (

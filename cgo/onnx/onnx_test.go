@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/foreign"
+	"github.com/sapwood/sapwood/cgo/foreign"
 )
 
 func count(ctx context.Context, session foreign.Graph, n int64) ([][]float32, error) {

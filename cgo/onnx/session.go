@@ -11,7 +11,7 @@ import (
 	ort "github.com/yalue/onnxruntime_go"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/foreign"
+	"github.com/sapwood/sapwood/cgo/foreign"
 )
 
 type graph struct {

@@ -45,8 +45,8 @@ import (
 	"os"
 	"unsafe"
 
-	"github.com/sapwood/sapwood/internal/cachedir"
-	"github.com/sapwood/sapwood/internal/foreign"
+	"github.com/sapwood/sapwood/cgo/foreign"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 )
 
 const libraryName = "libspeexdsp.so.1"

@@ -5,7 +5,7 @@ package whisper
 import (
 	"context"
 
-	"github.com/sapwood/sapwood/internal/foreign"
+	"github.com/sapwood/sapwood/cgo/foreign"
 )
 
 // Open returns [foreign.ErrNoWhisper] in this build.

@@ -37,7 +37,7 @@ import (
 	binding "github.com/ggerganov/whisper.cpp/bindings/go"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/foreign"
+	"github.com/sapwood/sapwood/cgo/foreign"
 )
 
 // turn holds a value while any model is in the library. The bindings keep their

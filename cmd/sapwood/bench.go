@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sapwood/sapwood/bench"
+	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/speech"
-	"github.com/sapwood/sapwood/internal/benchmark"
-	"github.com/sapwood/sapwood/internal/shape"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 )
 
 func benchCommand() *cobra.Command {

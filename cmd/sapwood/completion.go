@@ -8,7 +8,7 @@ import (
 
 	"github.com/sapwood/sapwood/bench"
 	"github.com/sapwood/sapwood/engine/speech"
-	"github.com/sapwood/sapwood/internal/shape"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/kernels/cpu"
 	"github.com/sapwood/sapwood/models"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sapwood/sapwood/doctor"
+	"github.com/sapwood/sapwood/cmd/sapwood/internal/doctor"
 )
 
 func doctorCommand() *cobra.Command {

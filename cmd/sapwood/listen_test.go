@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sapwood/sapwood/internal/installed"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/installed"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // A soundServer is a PulseAudio of the test's own, with a virtual speaker, and a

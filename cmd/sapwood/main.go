@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sapwood/sapwood/internal/progress"
+	"github.com/sapwood/sapwood/cmd/sapwood/internal/progress"
 )
 
 // display shows downloads and conversions.

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // built is the command, which every test runs from an empty folder.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 func TestARequestIsNotSentAgainAfterAKill(t *testing.T) {

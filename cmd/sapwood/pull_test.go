@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 func TestPullTellsWhisperByItsConfigAndNotByItsName(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 func TestCommandsGiveTheSameOnARemoteModel(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sapwood/sapwood/internal/browser"
+	"github.com/sapwood/sapwood/internal/testkit/browser"
 )
 
 const (

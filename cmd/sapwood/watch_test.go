@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 func TestARecordedChatReplaysWithoutItsModel(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood/engine"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // runAgainstServer runs a client in a folder, against the real model at 16 bits.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/speech/internal/turns"
-	"github.com/sapwood/sapwood/internal/resample"
 	"github.com/sapwood/sapwood/internal/sound"
+	"github.com/sapwood/sapwood/internal/sound/resample"
 )
 
 // connect starts the microphone unless it runs. The caller holds the mutex.

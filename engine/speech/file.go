@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
 // WriteWAV says text into a 16-bit mono WAV file, a sentence at a time. A file

@@ -12,10 +12,10 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/cgo/audio"
+	"github.com/sapwood/sapwood/cgo/foreign"
 	"github.com/sapwood/sapwood/cgo/onnx"
 	"github.com/sapwood/sapwood/engine/speech/internal/silero"
 	"github.com/sapwood/sapwood/engine/speech/internal/turns"
-	"github.com/sapwood/sapwood/internal/foreign"
 	"github.com/sapwood/sapwood/internal/sound"
 )
 

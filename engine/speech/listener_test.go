@@ -12,8 +12,8 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/cgo/audio"
-	"github.com/sapwood/sapwood/internal/resample"
 	"github.com/sapwood/sapwood/internal/sound"
+	"github.com/sapwood/sapwood/internal/sound/resample"
 )
 
 func listenerIn(t *testing.T, room *sound.Room, options ListenerOptions) *Listener {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/whisper"
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
 // DefaultRecognizer is the model that an empty name stands for.

@@ -19,9 +19,9 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/whisper"
-	"github.com/sapwood/sapwood/internal/cachedir"
-	"github.com/sapwood/sapwood/internal/resample"
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
+	"github.com/sapwood/sapwood/internal/sound/resample"
+	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
 // A clip is a file of synthetic speech.

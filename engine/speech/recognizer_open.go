@@ -9,11 +9,11 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/sapwood/sapwood/cgo/foreign"
 	whispercpp "github.com/sapwood/sapwood/cgo/whisper"
 	placement "github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/engine/internal/whisper"
-	"github.com/sapwood/sapwood/internal/checksum"
-	"github.com/sapwood/sapwood/internal/foreign"
+	"github.com/sapwood/sapwood/internal/disk/checksum"
 	"github.com/sapwood/sapwood/models"
 )
 

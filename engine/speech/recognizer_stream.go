@@ -8,7 +8,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/whisper"
-	"github.com/sapwood/sapwood/internal/resample"
+	"github.com/sapwood/sapwood/internal/sound/resample"
 )
 
 // A recording is sound of any length, and what is wanted of it.

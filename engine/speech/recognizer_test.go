@@ -20,9 +20,9 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/whisper"
 	"github.com/sapwood/sapwood/engine/speech/internal/espeak"
-	"github.com/sapwood/sapwood/internal/resample"
-	"github.com/sapwood/sapwood/internal/tinymodel"
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/sound/resample"
+	"github.com/sapwood/sapwood/internal/sound/wav"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 const kennedy = "and so my fellow americans ask not what your country can do for you ask what you can do for your country"

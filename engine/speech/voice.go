@@ -12,7 +12,7 @@ import (
 	"github.com/sapwood/sapwood/cgo/onnx"
 	"github.com/sapwood/sapwood/engine/speech/internal/espeak"
 	"github.com/sapwood/sapwood/engine/speech/internal/piper"
-	"github.com/sapwood/sapwood/internal/checksum"
+	"github.com/sapwood/sapwood/internal/disk/checksum"
 	"github.com/sapwood/sapwood/models"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 )
 
 // FuzzSchema walks at random through any schema that compiles, meets no dead end, and ends in JSON.

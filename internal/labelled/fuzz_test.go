@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 )
 
 func FuzzRead(f *testing.F) {

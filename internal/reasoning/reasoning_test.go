@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 )
 
 func split(open Tags, pieces ...string) (reasoning, answer string) {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sapwood/sapwood/internal/downmix"
-	"github.com/sapwood/sapwood/internal/resample"
+	"github.com/sapwood/sapwood/internal/sound/downmix"
+	"github.com/sapwood/sapwood/internal/sound/resample"
 )
 
 // ErrNoDevice says that there is no device to play or record on, or that it went away.

@@ -14,7 +14,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/internal/op"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 func openModel(t *testing.T, name string, options engine.Options) *engine.Model {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/sapwood/sapwood/internal/drawing"
+	"github.com/sapwood/sapwood/tree/internal/drawing"
 )
 
 // Draw writes a tree, with its subtrees expanded, as "text", "mermaid" or "svg". The

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 )
 
 // FuzzDocument gives every mistake its line, and writes what it reads so that it reads the same again.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 )
 
 // FuzzRecording asks each recorded question again, and gets an error or an answer of its shape.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sapwood/sapwood/internal/browser"
+	"github.com/sapwood/sapwood/internal/testkit/browser"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 )

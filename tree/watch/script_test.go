@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/browser"
+	"github.com/sapwood/sapwood/internal/testkit/browser"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 )

@@ -12,9 +12,9 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/speech"
-	"github.com/sapwood/sapwood/internal/resample"
 	"github.com/sapwood/sapwood/internal/sound"
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/sound/resample"
+	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/quantise"
 	"github.com/sapwood/sapwood/engine/internal/transformer"
-	"github.com/sapwood/sapwood/internal/cachedir"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 	"github.com/sapwood/sapwood/internal/op"
 )
 

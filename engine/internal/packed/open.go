@@ -12,8 +12,8 @@ import (
 
 	"github.com/sapwood/sapwood/engine/internal/quantise"
 	"github.com/sapwood/sapwood/engine/internal/transformer"
-	"github.com/sapwood/sapwood/internal/cachedir"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 )
 
 // Layout returns the shapes and formats that a checkpoint's weights will have.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood/engine/internal/quantise"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 	"github.com/sapwood/sapwood/kernels/cpu"
 	"github.com/sapwood/sapwood/models"
 )

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/internal/op"
-	"github.com/sapwood/sapwood/internal/shape"
 	"github.com/sapwood/sapwood/kernels/cpu"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood/engine"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 const callers = 32

@@ -14,7 +14,7 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/sound/wav"
 	"github.com/sapwood/sapwood/models"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/frugal"
-	"github.com/sapwood/sapwood/internal/tinymodel"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // FuzzRead holds a config that is accepted to what the kernels rely on.

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sapwood/sapwood/internal/checksum"
+	"github.com/sapwood/sapwood/internal/disk/checksum"
 )
 
 var (

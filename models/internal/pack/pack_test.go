@@ -10,8 +10,8 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/internal/frugal"
 	"github.com/sapwood/sapwood/internal/op"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 	"github.com/sapwood/sapwood/models/internal/tokenizer"
 )
 

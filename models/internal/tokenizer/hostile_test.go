@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 )
 
 // smallest is a tokenizer.json, with room for more of its members.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sapwood/sapwood/internal/smallfile"
+	"github.com/sapwood/sapwood/internal/disk/smallfile"
 )
 
 // Describe reads the tokenizer in a model's folder: tokenizer.json and, where they

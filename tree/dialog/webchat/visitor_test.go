@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/browser"
+	"github.com/sapwood/sapwood/internal/testkit/browser"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 	"github.com/sapwood/sapwood/tree/dialog"

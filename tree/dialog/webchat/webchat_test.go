@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/browser"
+	"github.com/sapwood/sapwood/internal/testkit/browser"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog"
 )

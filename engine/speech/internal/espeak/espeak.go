@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/cachedir"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 	"github.com/sapwood/sapwood/internal/sentence"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sapwood/sapwood/internal/smallfile"
+	"github.com/sapwood/sapwood/internal/disk/smallfile"
 )
 
 // A config is the .onnx.json beside a voice's graph.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 )
 
 // FuzzConfig lets no settings give the graph an id or a speaker that it lacks, or an endless phrase.

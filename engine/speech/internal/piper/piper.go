@@ -13,9 +13,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sapwood/sapwood/cgo/foreign"
 	"github.com/sapwood/sapwood/cgo/onnx"
 	"github.com/sapwood/sapwood/engine/speech/internal/espeak"
-	"github.com/sapwood/sapwood/internal/foreign"
 )
 
 // Options say how to run a voice. Only Speaker and Logger may be left out.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/sapwood/sapwood/cgo/foreign"
 	"github.com/sapwood/sapwood/cgo/onnx"
-	"github.com/sapwood/sapwood/internal/cachedir"
-	"github.com/sapwood/sapwood/internal/foreign"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 )
 
 // The graph judges a Frame of samples at a time, at Rate hertz.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/cgo/foreign"
 	"github.com/sapwood/sapwood/cgo/speexdsp"
 	"github.com/sapwood/sapwood/engine/speech/internal/silero"
-	"github.com/sapwood/sapwood/internal/foreign"
 )
 
 // Rate is that of all sound here, in hertz.

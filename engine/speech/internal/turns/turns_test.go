@@ -16,8 +16,8 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/speech/internal/espeak"
 	"github.com/sapwood/sapwood/engine/speech/internal/silero"
-	"github.com/sapwood/sapwood/internal/resample"
-	"github.com/sapwood/sapwood/internal/wav"
+	"github.com/sapwood/sapwood/internal/sound/resample"
+	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
 func must[T any](value T, err error) T {

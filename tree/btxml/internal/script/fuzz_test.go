@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 	"github.com/sapwood/sapwood/tree"
 )
 

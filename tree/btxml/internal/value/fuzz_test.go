@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sapwood/sapwood/internal/frugal"
+	"github.com/sapwood/sapwood/internal/testkit/frugal"
 	"github.com/sapwood/sapwood/tree"
 )
 

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sapwood/sapwood/internal/installed"
+	"github.com/sapwood/sapwood/internal/testkit/installed"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the page in this `folder`")

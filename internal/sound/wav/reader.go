@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/sapwood/sapwood/internal/downmix"
+	"github.com/sapwood/sapwood/internal/sound/downmix"
 )
 
 // A Reader decodes WAV from a file or a pipe, a piece at a time.

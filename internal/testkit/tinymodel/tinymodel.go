@@ -35,7 +35,7 @@ func Dir(t testing.TB, name string) string {
 	// Tests run in their package's folder. runtime.Caller would fail under -trimpath.
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		testdata := filepath.Join(dir, "internal", "tinymodel", "testdata")
+		testdata := filepath.Join(dir, "internal", "testkit", "tinymodel", "testdata")
 		if _, err := os.Stat(testdata); err == nil {
 			return filepath.Join(testdata, name)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sapwood/sapwood/internal/cachedir"
+	"github.com/sapwood/sapwood/internal/disk/cachedir"
 	"github.com/sapwood/sapwood/models"
 )
 
