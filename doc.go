@@ -16,7 +16,6 @@
 //
 // # Compatibility
 //
-// Later releases keep every name here, and in tree/..., engine/... and models, but
-// for the few that api/plumbing.txt lists. They may add fields to a struct, so name
-// the fields in a literal.
+// Later releases keep the names that the docs and examples show. They may add fields of
+// any type to a struct, so name the fields in a literal, and do not rely on ==.
 package sapwood

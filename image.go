@@ -22,16 +22,16 @@ func ReadImage(file io.Reader) (Image, error) {
 	if _, err := io.Copy(&data, io.LimitReader(file, maxImage+1)); err != nil {
 		return Image{}, err
 	}
-	switch image := (Image{data.String()}); {
+	image := Image{data.String()}
+	switch {
 	case image.IsZero():
 		return Image{}, errors.New("the image is empty")
 	case image.MediaType() == "":
 		return Image{}, fmt.Errorf("this is not a PNG, JPEG, WebP or GIF image, since it starts with %.12q; convert it to one", image.file)
 	case len(image.file) > maxImage:
 		return Image{}, fmt.Errorf("the image is larger than the limit of %d MiB; scale it down", maxImage>>20)
-	default:
-		return image, nil
 	}
+	return image, nil
 }
 
 // IsZero reports whether there is no image.
@@ -73,11 +73,12 @@ func (i Image) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads a data URL in base64. It never fetches an address or opens a file.
 func (i *Image) UnmarshalText(text []byte) (err error) {
-	header, encoded, _ := strings.Cut(string(text), ",")
 	if len(text) == 0 {
 		*i = Image{}
 		return nil
-	} else if !strings.HasPrefix(header, "data:") || !strings.HasSuffix(header, ";base64") {
+	}
+	header, encoded, _ := strings.Cut(string(text), ",")
+	if !strings.HasPrefix(header, "data:") || !strings.HasSuffix(header, ";base64") {
 		return fmt.Errorf("%.40q is not an image, which as text starts like data:image/png;base64", text)
 	}
 	*i, err = ReadImage(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))

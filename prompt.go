@@ -12,8 +12,7 @@ const (
 	Assistant Role = "assistant"
 )
 
-// A Message is one turn of a conversation. Messages can be compared with ==. Name
-// the fields in a literal, since there may be more of them.
+// A Message is one turn of a conversation.
 type Message struct {
 	Role    Role
 	Content string

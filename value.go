@@ -76,8 +76,10 @@ func describe(t reflect.Type, own keywords, within []reflect.Type) (schema keywo
 	case kind == reflect.Slice, kind == reflect.Array:
 		schema = keywords{"type": "array"}
 		schema["items"], err = describe(t.Elem(), keywords{"enum": own["enum"]}, within)
-		if delete(own, "enum"); kind == reflect.Array {
-			schema["minItems"], schema["maxItems"] = t.Len(), t.Len()
+		delete(own, "enum")
+		if kind == reflect.Array {
+			schema["minItems"] = t.Len()
+			schema["maxItems"] = t.Len()
 		}
 	case kind == reflect.Map && t.Key().Kind() == reflect.String:
 		schema = keywords{"type": "object"}
@@ -121,14 +123,19 @@ func typeEnum(schema keywords, t reflect.Type) error {
 }
 
 func integerSchema(t reflect.Type) keywords {
-	schema, signed := keywords{"type": "integer"}, t.Kind() < reflect.Uint
+	schema := keywords{"type": "integer"}
+	signed := t.Kind() < reflect.Uint
+	spareBits := 64 - t.Bits()
 	if !signed {
 		schema["minimum"] = 0
 	}
-	if spare := 64 - t.Bits(); spare > 0 && signed {
-		schema["minimum"], schema["maximum"] = int64(math.MinInt64)>>spare, int64(math.MaxInt64)>>spare
-	} else if spare > 0 {
-		schema["maximum"] = uint64(math.MaxUint64) >> spare
+	switch {
+	case spareBits == 0: // a model writes too few digits to pass 64 bits
+	case signed:
+		schema["minimum"] = int64(math.MinInt64) >> spareBits
+		schema["maximum"] = int64(math.MaxInt64) >> spareBits
+	default:
+		schema["maximum"] = uint64(math.MaxUint64) >> spareBits
 	}
 	return schema
 }
@@ -162,15 +169,17 @@ func (p *properties) add(t reflect.Type, within []reflect.Type) error {
 }
 
 func (p *properties) addField(field reflect.StructField, tag []string, within []reflect.Type) error {
-	name, options, own := tag[0], tag[1:], keywords{}
+	name, options := tag[0], tag[1:]
 	if name == "" {
 		name = field.Name
 	}
 	if slices.Contains(p.names, name) {
 		return fmt.Errorf("another field is named %q", name)
-	} else if slices.Contains(options, "string") {
+	}
+	if slices.Contains(options, "string") {
 		return errors.New("the option string is not supported")
 	}
+	own := keywords{}
 	if text, ok := field.Tag.Lookup("schema"); ok {
 		if err := json.Unmarshal([]byte(text), &own); err != nil || own == nil {
 			return fmt.Errorf("its schema tag, %s, is not a JSON object", text)
@@ -187,7 +196,8 @@ func (p *properties) addField(field reflect.StructField, tag []string, within []
 	if err != nil {
 		return err
 	}
-	p.names, p.members = append(p.names, name), append(p.members, string(member[1:len(member)-1]))
+	p.names = append(p.names, name)
+	p.members = append(p.members, string(member[1:len(member)-1]))
 	if !slices.Contains(options, "omitempty") && !slices.Contains(options, "omitzero") {
 		p.required = append(p.required, name)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/choice"
-	"github.com/sapwood/sapwood/engine/internal/refusal"
 )
 
 // Choose implements [sapwood.Chooser]. It compares the completions from the
@@ -24,7 +23,7 @@ func (m *Model) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapw
 func (m *Model) choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
 	prompt, joined, err := m.encode(sapwood.ScoreRequest(request))
 	if err != nil {
-		return sapwood.Choice{}, refusal.Of(err)
+		return sapwood.Choice{}, &sapwood.RequestError{Err: err}
 	}
 	f, err := m.fork(prompt, joined)
 	if err != nil {

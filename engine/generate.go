@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/refusal"
 	"github.com/sapwood/sapwood/engine/internal/sample"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/op"
@@ -34,11 +33,11 @@ func (m *Model) GenerateTokens(ctx context.Context, request sapwood.TokenRequest
 func (m *Model) generate(ctx context.Context, request sapwood.TokenRequest) (reply sapwood.Reply, _ error) {
 	prompt, err := m.admit(request)
 	if err != nil {
-		return reply, refusal.Of(err)
+		return reply, &sapwood.RequestError{Err: err}
 	}
 	w, err := m.newWriter(request, prompt)
 	if err != nil {
-		return reply, refusal.Of(err)
+		return reply, &sapwood.RequestError{Err: err}
 	}
 
 	ctx, cancel := context.WithCancel(ctx)

@@ -2,12 +2,12 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/refusal"
 )
 
 // everyToken scores the whole vocabulary after some tokens, best first.
@@ -79,7 +79,7 @@ func TestTokenRequestsAreChecked(t *testing.T) {
 		"set one of them": {IDs: []int{1}, GenerateRequest: sapwood.GenerateRequest{Prompt: sapwood.Text("a")}},
 	} {
 		_, err := m.GenerateTokens(t.Context(), request)
-		if wantError(t, err, want); !refusal.Is(err) {
+		if wantError(t, err, want); !errors.As(err, new(*sapwood.RequestError)) {
 			t.Errorf("%v is not marked as the request's fault", err)
 		}
 	}

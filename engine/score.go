@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/refusal"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 
@@ -26,7 +25,7 @@ func (m *Model) Score(ctx context.Context, request sapwood.ScoreRequest) ([]sapw
 func (m *Model) score(ctx context.Context, request sapwood.ScoreRequest) ([]sapwood.Score, error) {
 	prompt, joined, err := m.encode(request)
 	if err != nil {
-		return nil, refusal.Of(err)
+		return nil, &sapwood.RequestError{Err: err}
 	}
 	// A completion that changes the prompt's very first token follows the start
 	// token, which the others must not see. So those are scored apart.

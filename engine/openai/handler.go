@@ -1,0 +1,47 @@
+package openai
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine/openai/internal/server"
+)
+
+// HandlerOptions say how to serve a model. The zero value serves it on loopback.
+type HandlerOptions struct {
+	_ [0]func() // leaves room for fields that == cannot compare
+
+	// Name is the model's name in the API, and a request for another is refused.
+	// With none, the model is listed as "sapwood", and answers to any name.
+	Name string
+	// APIKey is the bearer token that every request but /health must have. With
+	// none, only requests to a loopback address are answered.
+	APIKey string
+	// MaxBodyBytes bounds a request's body. The default is 4 MiB.
+	MaxBodyBytes int64
+	// MaxQueue bounds the generations that are running or waiting to. Scores have a
+	// queue of their own, as long, so that chats cannot crowd them out. The default is 64.
+	MaxQueue int
+}
+
+// NewHandler serves a model at /v1/models, /v1/chat/completions, /v1/completions,
+// /v1/score, /health and /metrics. Options may be nil. A request's work ends with
+// its context, and the model stays the caller's to close.
+//
+// Token ids, echo and alternative tokens need the GenerateTokens method of package
+// engine's models, and are refused without it. /metrics includes what the model's
+// WriteMetrics method writes, if it has one.
+func NewHandler(model interface {
+	sapwood.Scorer
+	sapwood.Chooser
+	sapwood.Generator
+}, options *HandlerOptions) http.Handler {
+	options = cmp.Or(options, &HandlerOptions{})
+	return server.New(model, server.Options{
+		Name:         options.Name,
+		APIKey:       options.APIKey,
+		MaxBodyBytes: options.MaxBodyBytes,
+		MaxQueue:     options.MaxQueue,
+	})
+}

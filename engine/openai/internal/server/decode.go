@@ -1,0 +1,174 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/sapwood/sapwood/engine/openai/internal/wire"
+)
+
+// maxBraces keeps a small body from becoming a million empty messages in memory.
+const maxBraces = 1 << 16
+
+// labelParams say who asked, or where and how to bill, and change no answer.
+var labelParams = []string{"user", "metadata", "safety_identifier", "service_tier", "prompt_cache_key", "prompt_cache_retention"}
+
+// idleParams are not supported, but clients often send the value that turns each off.
+var idleParams = map[string]any{
+	"frequency_penalty": 0.0, "presence_penalty": 0.0, "logit_bias": map[string]any{}, "best_of": 1.0, "suffix": "",
+	"store": false, "modalities": []any{"text"},
+}
+
+// readBody reads all of a request's body, within the limits on its size and time.
+func (x *exchange) readBody() ([]byte, error) {
+	tooLarge := rejectWith(http.StatusRequestEntityTooLarge, "", "the body is past the limit of %d bytes", x.maxBodyBytes)
+	if x.request.ContentLength > x.maxBodyBytes {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(x.writer, x.request.Body, x.maxBodyBytes))
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		return nil, tooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, rejectWith(http.StatusRequestTimeout, "", "the body took longer than %v to arrive", stallTime)
+	case err != nil:
+		return nil, rejectWith(http.StatusBadRequest, "", "the body could not be read: %v", err)
+	}
+	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Time{}) // it would cancel a long request
+	return body, nil
+}
+
+// decode reads the body into a wire type. It refuses by name each parameter that the type
+// lacks, unless that asks for nothing.
+func (x *exchange) decode(into any) error {
+	body, err := x.readBody()
+	if err != nil {
+		return err
+	}
+	params, err := paramsOf(bytes.TrimPrefix(body, []byte("\ufeff")))
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(params, func(_ string, raw json.RawMessage) bool { return isAbsent(raw) })
+
+	target := reflect.ValueOf(into).Elem()
+	for _, field := range reflect.VisibleFields(target.Type()) {
+		name := jsonName(field)
+		if field.Anonymous || params[name] == nil {
+			continue
+		}
+		if err := decodeParam(name, params[name], target.FieldByIndex(field.Index).Addr().Interface()); err != nil {
+			return err
+		}
+		if err := checkMembers(name, params[name], field.Type); err != nil {
+			return err
+		}
+		delete(params, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		if !slices.Contains(labelParams, name) && !isIdle(name, params[name]) {
+			return unsupportedParam(name)
+		}
+	}
+	return nil
+}
+
+func paramsOf(body []byte) (params map[string]json.RawMessage, _ error) {
+	if !utf8.Valid(body) {
+		return nil, rejectWith(http.StatusBadRequest, "", "the body is not UTF-8; send JSON in that encoding, uncompressed")
+	}
+	if bytes.Count(body, []byte("{")) > maxBraces {
+		return nil, rejectWith(http.StatusRequestEntityTooLarge, "", "the body is past the limit of %d opening braces", maxBraces)
+	}
+	if err := json.Unmarshal(body, &params); errors.As(err, new(*json.SyntaxError)) {
+		return nil, rejectWith(http.StatusBadRequest, "", "the body is not JSON: %v", err)
+	}
+	if params == nil {
+		return nil, rejectWith(http.StatusBadRequest, "", "the body must be a JSON object")
+	}
+	return params, nil
+}
+
+func isAbsent(raw json.RawMessage) bool { return raw == nil || string(raw) == "null" }
+
+func isIdle(name string, raw json.RawMessage) bool {
+	var value any
+	return json.Unmarshal(raw, &value) == nil && reflect.DeepEqual(value, idleParams[name])
+}
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+// labelMembers change no answer, wherever in a parameter they are. Most are a reply's own,
+// which clients send back with it.
+var labelMembers = []string{
+	"id", "index", "description", "title", "strict", "annotations", "parsed", "parsed_arguments", "cache_control",
+	"metadata", "provider_specific_fields", "reasoning_details", "include_obfuscation",
+}
+
+// checkMembers refuses by name what decoding a parameter as a type has dropped.
+func checkMembers(param string, raw json.RawMessage, t reflect.Type) error {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
+		var items []json.RawMessage
+		_ = json.Unmarshal(raw, &items) // a string has none
+		for i, item := range items {
+			if err := checkMembers(fmt.Sprintf("%s[%d]", param, i), item, t.Elem()); err != nil {
+				return err
+			}
+		}
+	}
+	if t.Kind() != reflect.Struct || raw == nil {
+		return nil
+	}
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(raw, &members) // it has been decoded once
+	for field := range t.Fields() {
+		name := jsonName(field)
+		if err := checkMembers(param+"."+name, members[name], field.Type); err != nil {
+			return err
+		}
+		delete(members, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		asksNothing := slices.Contains([]string{"null", "false", `""`, "[]", "{}"}, string(members[name]))
+		if param == "chat_template_kwargs" { // where false and "" are settings too
+			asksNothing = isAbsent(members[name])
+		}
+		if !asksNothing && !slices.Contains(labelMembers, name) {
+			return unsupportedParam(param + "." + name)
+		}
+	}
+	return nil
+}
+
+// decodeParam reads valid JSON, and words a wrong type in JSON's terms.
+func decodeParam(name string, raw json.RawMessage, into any) error {
+	err := json.Unmarshal(raw, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		wanted := map[reflect.Kind]string{
+			reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Int64: "a whole number of 64 bits",
+			reflect.Float64: "a number", reflect.String: "a string", reflect.Slice: "an array", reflect.Struct: "an object",
+		}[wrong.Type.Kind()]
+		if wrong.Type == reflect.TypeFor[[]wire.Part]() {
+			wanted = "a string or an array"
+		}
+		return rejectParam(strings.TrimSuffix(name+"."+wrong.Field, "."), "has a JSON %.40s where it needs %s", wrong.Value, wanted)
+	}
+	return err
+}
