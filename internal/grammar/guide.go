@@ -27,7 +27,9 @@ func NewVocabulary(tokenizer checkpoint.Tokenizer, size int) *Vocabulary {
 		if piece == "" || slices.Contains(tokenizer.Marks().Stops, id) {
 			continue
 		}
-		v.pieces[id], v.first[id], v.sorted = piece, piece[0], append(v.sorted, id)
+		v.pieces[id] = piece
+		v.first[id] = piece[0]
+		v.sorted = append(v.sorted, id)
 		v.plain[id] = utf8.ValidString(piece) && !strings.ContainsFunc(piece, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' })
 	}
 	slices.SortFunc(v.sorted, func(a, b int32) int { return cmp.Compare(v.pieces[a], v.pieces[b]) })
@@ -64,8 +66,10 @@ func (s *State) clone() State { return State{threads: slices.Clone(s.threads), w
 // following returns the bytes that can come next.
 func (g *Guide) following(state *State) (allowed [256]bool, count int, last byte) {
 	for b := range allowed {
-		if allowed[b] = g.scratch[0].step(state, byte(b)); allowed[b] {
-			count, last = count+1, byte(b)
+		allowed[b] = g.scratch[0].step(state, byte(b))
+		if allowed[b] {
+			count++
+			last = byte(b)
 		}
 	}
 	return allowed, count, last
@@ -79,7 +83,8 @@ func (g *Guide) Over() bool { return len(g.state.threads) == 0 }
 
 // Allowed returns a test for the next token, which is good until [Guide.Take].
 func (g *Guide) Allowed() func(id int32) bool {
-	v, room := g.vocabulary, 0 // for plain characters
+	v := g.vocabulary
+	room := 0 // for plain characters
 	for _, t := range g.state.threads {
 		if t.text != nil && t.held == 0 {
 			room = max(room, t.text.most-t.count)
@@ -105,12 +110,14 @@ func (g *Guide) Take(id int32) bool {
 // Force takes, and returns, up to most of the tokens that the model has no choice about.
 func (g *Guide) Force(most int) []int32 {
 	var text []byte
-	for state := g.state.clone(); !state.whole && len(text) < 16*most; state = g.after(&state, string(text[len(text)-1:])).clone() {
+	state := g.state.clone()
+	for !state.whole && len(text) < 16*most {
 		_, count, only := g.following(&state)
 		if count != 1 {
 			break
 		}
 		text = append(text, only)
+		state = g.after(&state, string([]byte{only})).clone()
 	}
 	tokens := g.vocabulary.tokenise(string(text))
 	for i, id := range tokens {
@@ -126,9 +133,11 @@ func (g *Guide) allowsLonger(piece string) bool {
 	v := g.vocabulary
 	at, _ := slices.BinarySearchFunc(v.sorted, piece, func(id int32, piece string) int { return cmp.Compare(v.pieces[id], piece) })
 	for _, id := range v.sorted[at:] {
-		if other := v.pieces[id]; !strings.HasPrefix(other, piece) {
+		other := v.pieces[id]
+		if !strings.HasPrefix(other, piece) {
 			break
-		} else if other != piece && g.after(&g.state, other) != nil {
+		}
+		if other != piece && g.after(&g.state, other) != nil {
 			return true
 		}
 	}

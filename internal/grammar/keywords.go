@@ -17,7 +17,8 @@ func (s *subschema) shape() *shape {
 		return s.reference()
 	case s.has("anyOf"):
 		var options []json.RawMessage
-		if s.read("anyOf", "an array", &options); len(options) == 0 {
+		s.read("anyOf", "an array", &options)
+		if len(options) == 0 {
 			s.fail(`"anyOf" is empty`)
 		}
 		for i, option := range options {
@@ -93,7 +94,8 @@ func (s *subschema) object() *shape {
 	s.read("required", "a list of names", &names)
 	required := map[string]bool{}
 	for _, name := range names {
-		if required[name] = true; members[name] == nil {
+		required[name] = true
+		if members[name] == nil {
 			s.fail(`%q is required, and is not among the "properties"`, name)
 		}
 	}
@@ -113,7 +115,8 @@ func (s *subschema) object() *shape {
 
 // listed returns the values of enum or const that have an allowed type.
 func (s *subschema) listed() (words []string) {
-	values, allowed := []json.RawMessage{s.fields["const"]}, s.types()
+	allowed := s.types()
+	values := []json.RawMessage{s.fields["const"]}
 	s.read("enum", "an array", &values)
 	for _, raw := range values {
 		var value any

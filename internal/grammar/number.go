@@ -26,7 +26,8 @@ type number struct {
 var anyNumber = (&subschema{}).number(false)
 
 func (s *subschema) number(integer bool) *number {
-	n, one := &number{}, big.NewInt(1)
+	n := &number{}
+	one := big.NewInt(1)
 	if !integer {
 		n.fraction = fractionDigits
 		n.exact = map[string]*big.Rat{}
@@ -43,7 +44,8 @@ func (s *subschema) number(integer bool) *number {
 		for _, keyword := range []string{inclusive, exclusive} {
 			if bound := s.bound(keyword, n.fraction); bound != nil {
 				steps := new(big.Int).Mul(bound.Num(), big.NewInt(sign))
-				if steps.Div(steps, bound.Denom()); keyword == exclusive && bound.IsInt() {
+				steps.Div(steps, bound.Denom())
+				if keyword == exclusive && bound.IsInt() {
 					steps.Sub(steps, one)
 				}
 				if steps.Cmp(result) < 0 {
@@ -80,9 +82,11 @@ func (s *subschema) bound(keyword string, power int) *big.Rat {
 		s.fail("%q has more than the limit of %d characters", keyword, maxBoundBytes)
 	}
 	var rough float64
-	if s.read(keyword, "a number", &rough); !s.has(keyword) || s.err != nil {
+	s.read(keyword, "a number", &rough)
+	if !s.has(keyword) || s.err != nil {
 		return nil
-	} else if rough == 0 { // whatever its exponent
+	}
+	if rough == 0 { // whatever its exponent
 		return new(big.Rat)
 	}
 	var text json.Number
@@ -147,7 +151,8 @@ func (n *number) judgeDecimal(text string) (starts, is bool) {
 	}
 	// With so many more digits before the point, the text can become least to most.
 	for more := 0; more == 0 || !starts && !point && whole != "0" && len(whole)+more <= wholeDigits; more++ {
-		head, rest := zeros[:wholeDigits-len(whole)-more]+whole+fraction, more+n.fraction-len(fraction)
+		head := zeros[:wholeDigits-len(whole)-more] + whole + fraction
+		rest := more + n.fraction - len(fraction)
 		least, most := head+zeros[:rest], head+nines[:rest]
 		starts = least <= bounds[1] && most >= bounds[0]
 		is = is || starts && more == 0 && least >= bounds[0] && point == (fraction != "")

@@ -2,6 +2,16 @@
 //
 // A reply is laid out one way only, as in {"a": 1, "b": [2, 3]}, with properties in
 // the schema's order. So much of it is forced, and the model chooses only values.
+//
+// Take {"properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}. [Compile] makes a
+// shape of it, and returns a [State]: an automaton over bytes, with a thread for each way in
+// which the text can go on. A [Guide] runs it on the bytes of tokens:
+//
+//	the reply so far   what its threads expect   the guide
+//	                   {                         forces {"ok":
+//	{"ok":             a space, and a value      allows tokens such as " true" and " f"
+//	{"ok": t           rue                       forces rue}
+//	{"ok": true}       nothing                   is over
 package grammar
 
 import (
@@ -100,7 +110,8 @@ func Compile(schema []byte) (State, error) {
 	s, err := c.compile(c.root, "#", 0)
 	if err != nil {
 		return State{}, err
-	} else if n := s.readings(); n > maxReadings {
+	}
+	if n := s.readings(); n > maxReadings {
 		return State{}, fmt.Errorf(`the schema's "anyOf" leaves %d alternatives open at once, and the limit is %d; an "enum" may be longer`, n, maxReadings)
 	}
 	var state State
@@ -125,7 +136,8 @@ type subschema struct {
 
 func (c *compiler) compile(raw json.RawMessage, path string, depth int) (*shape, error) {
 	s := &subschema{compiler: c, path: path, depth: depth}
-	switch c.expanded += len(raw) + shapeBytes; {
+	c.expanded += len(raw) + shapeBytes
+	switch {
 	case string(raw) == "true":
 		return anything, nil
 	case depth > maxDepth:
@@ -152,7 +164,8 @@ func (c *compiler) compile(raw json.RawMessage, path string, depth int) (*shape,
 	}
 	if s.err != nil {
 		return nil, s.err
-	} else if len(used) == 0 {
+	}
+	if len(used) == 0 {
 		return anything, nil
 	}
 	result := s.shape()
@@ -182,7 +195,8 @@ func (s *subschema) child(raw json.RawMessage, path string) (result *shape) {
 
 // keysOf returns a JSON object's keys in order, each once.
 func keysOf(raw json.RawMessage) (keys []string) {
-	decoder, seen := json.NewDecoder(bytes.NewReader(raw)), map[string]bool{}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	seen := map[string]bool{}
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return nil
 	}
@@ -192,7 +206,8 @@ func keysOf(raw json.RawMessage) (keys []string) {
 			break
 		}
 		if key := token.(string); !seen[key] {
-			keys, seen[key] = append(keys, key), true
+			keys = append(keys, key)
+			seen[key] = true
 		}
 	}
 	return keys
@@ -202,7 +217,7 @@ func (s *subschema) reference() *shape {
 	var reference string
 	s.read("$ref", "a string", &reference)
 	pointer, err := url.PathUnescape(reference)
-	steps, target := strings.Split(pointer, "/"), s.root
+	steps := strings.Split(pointer, "/")
 	if err != nil || steps[0] != "#" {
 		s.fail(`the "$ref" %q is not supported: it must start with #/`, reference)
 	} else if len(steps) > 2*maxDepth {
@@ -211,6 +226,7 @@ func (s *subschema) reference() *shape {
 	if s.err != nil {
 		return nil
 	}
+	target := s.root
 	for _, step := range steps[1:] {
 		var members map[string]json.RawMessage
 		s.expanded += len(target)

@@ -45,7 +45,9 @@ func (s *State) join(c *continuation) {
 		c.fill(&c.state)
 		c.fill = nil
 	}
-	s.threads, s.whole, s.joined = append(s.threads, c.state.threads...), s.whole || c.state.whole, append(s.joined, c)
+	s.threads = append(s.threads, c.state.threads...)
+	s.whole = s.whole || c.state.whole
+	s.joined = append(s.joined, c)
 }
 
 func (s *State) expect(word string, then *continuation) {
@@ -111,7 +113,8 @@ func (s *State) afterItems(l *list, count int, then *continuation) {
 // expectOneOf expects any property up to the first that is required, or else the end.
 func (s *State) expectOneOf(properties []property, values []*continuation, comma string, then *continuation) {
 	for i, p := range properties {
-		if s.expect(comma+p.key, values[i]); p.required {
+		s.expect(comma+p.key, values[i])
+		if p.required {
 			return
 		}
 	}
@@ -120,7 +123,9 @@ func (s *State) expectOneOf(properties []property, values []*continuation, comma
 
 // step makes s the state that follows from after a byte, and reports whether there is one.
 func (s *State) step(from *State, b byte) bool {
-	s.threads, s.whole, s.joined = s.threads[:0], false, s.joined[:0]
+	s.threads = s.threads[:0]
+	s.whole = false
+	s.joined = s.joined[:0]
 	for i := range from.threads {
 		switch t := &from.threads[i]; {
 		case t.words != nil:
@@ -164,7 +169,8 @@ func (s *State) stepText(t thread, b byte) {
 	case character[0] == '\\' && strings.IndexByte(`"\/bfnrt`, b) < 0, !utf8.Valid(character):
 		return
 	default:
-		t.count, t.held = t.count+1, 0
+		t.count++
+		t.held = 0
 	}
 	s.threads = append(s.threads, t)
 }

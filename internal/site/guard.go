@@ -29,7 +29,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !g.ownHost(r.Host):
 		http.Error(w, "This page is not served under that host name. Use the address that the program gave.", http.StatusForbidden)
-	case !ownOrigin(r):
+	case !OwnOrigin(r):
 		http.Error(w, "This page takes no requests from other pages.", http.StatusForbidden)
 	case g.token == "":
 		g.handler.ServeHTTP(w, r)
@@ -42,6 +42,10 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// LoopbackHost reports whether a request is addressed to a name that no other page
+// can point at this machine.
+func LoopbackHost(r *http.Request) bool { return new(guard).ownHost(r.Host) }
+
 // ownHost ignores the port, which a tunnel changes.
 func (g *guard) ownHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
@@ -53,9 +57,10 @@ func (g *guard) ownHost(host string) bool {
 	return name != "" && (strings.EqualFold(name, "localhost") || strings.EqualFold(name, g.name) || g.public && strings.EqualFold(label, machine))
 }
 
-// ownOrigin covers reads too, unlike [http.CrossOriginProtection]. Following a
-// link to the page is allowed, since the page that had the link learns nothing.
-func ownOrigin(r *http.Request) bool {
+// OwnOrigin reports whether a request comes from anything but another site's page. It covers
+// reads too, unlike [http.CrossOriginProtection]. Following a link to the page is allowed,
+// since the page that had the link learns nothing.
+func OwnOrigin(r *http.Request) bool {
 	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host {
 		return false
 	}
