@@ -7,7 +7,7 @@ import (
 
 	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
-	"github.com/sapwood/sapwood/internal/labelled"
+	"github.com/sapwood/sapwood/labelled"
 )
 
 // classify puts each example to the host's model once.

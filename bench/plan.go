@@ -13,7 +13,7 @@ import (
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/internal/checkpoint/shape"
-	"github.com/sapwood/sapwood/internal/labelled"
+	"github.com/sapwood/sapwood/labelled"
 )
 
 // An agenda is a plan, with the options that its models share.
@@ -121,7 +121,7 @@ func readData(d benchmark.Data) (*labelled.Set, error) {
 	if d.Path == "" {
 		return nil, nil
 	}
-	set, err := labelled.Read(d.Path, d.TextColumn, d.LabelColumn)
+	set, err := labelled.ReadCSV(d.Path, &labelled.Columns{Text: d.TextColumn, Label: d.LabelColumn})
 	if err != nil {
 		return nil, err
 	}

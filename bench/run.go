@@ -10,7 +10,7 @@ import (
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/internal/checkpoint/shape"
-	"github.com/sapwood/sapwood/internal/labelled"
+	"github.com/sapwood/sapwood/labelled"
 )
 
 // Run measures what a plan asks for, on models opened with options. With an error,

@@ -76,8 +76,10 @@ with --csv, none.
 			}
 			plan.Peers = append(plan.Peers, benchmark.Peer{Name: name, Command: line})
 		}
-		if err := checkWritable(*chart); *chart != "" && err != nil { // now, not after minutes of work
-			return fmt.Errorf("--svg %s: %w", *chart, err)
+		if *chart != "" {
+			if err := checkWritable(*chart); err != nil { // now, not after minutes of work
+				return fmt.Errorf("--svg %s: %w", *chart, err)
+			}
 		}
 		self, err := os.Executable()
 		if err != nil {

@@ -10,23 +10,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/labelled"
+	"github.com/sapwood/sapwood/labelled"
+	"github.com/sapwood/sapwood/labelled/intents"
 	"github.com/sapwood/sapwood/tree/agent"
 	"github.com/sapwood/sapwood/tree/dialog"
 )
 
-const unhandled = "unhandled"
-
 type classify struct {
-	model                   *modelFlags
-	intents, csv            string
-	textColumn, labelColumn string
-	threshold               float64
+	model        *modelFlags
+	intents, csv string // paths
+	columns      labelled.Columns
+	threshold    float64
 }
-
-// A labeller gives a text's label, and that label's probability.
-type labeller func(ctx context.Context, text string) (string, float64, error)
 
 func classifyCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -48,10 +43,16 @@ the confusions instead. A label there that is no intent's name counts as "unhand
 	flags := command.Flags()
 	flags.StringVar(&c.intents, "intents", "", "a YAML or JSON file of intents and their examples")
 	flags.Float64Var(&c.threshold, "threshold", 0, "the least probability of an intent (default 0.3)")
-	flags.StringVar(&c.textColumn, "text-column", "", "the CSV file's column of texts, if that has an unusual name")
-	flags.StringVar(&c.labelColumn, "label-column", "", "its column of labels, likewise")
+	flags.StringVar(&c.columns.Text, "text-column", "", "the CSV file's column of texts, if that has an unusual name")
+	flags.StringVar(&c.columns.Label, "label-column", "", "its column of labels, likewise")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if c.csv = strings.Join(args, ""); c.threshold == 0 && flags.Changed("threshold") {
+		if len(args) == 1 {
+			c.csv = args[0]
+		}
+		if flags.Changed("threshold") && c.intents == "" {
+			return errors.New("--threshold needs --intents")
+		}
+		if flags.Changed("threshold") && c.threshold == 0 {
 			c.threshold = math.SmallestNonzeroFloat64 // to a classifier, zero is the default
 		}
 		return c.run(command.Context())
@@ -59,49 +60,83 @@ the confusions instead. A label there that is no intent's name counts as "unhand
 	return command
 }
 
+// run reads the files before it opens the model, so that a slip costs no download.
 func (c *classify) run(ctx context.Context) (err error) {
-	names, none := []string{"goodbye"}, "other"
-	var intents []dialog.Intent
-	if c.intents != "" {
-		if intents, err = readIntents(ctx, c.intents); err != nil {
-			return err
-		} else if _, err := dialog.NewClassifier(nil, intents, c.threshold); err != nil {
-			return fmt.Errorf("%s: %w", c.intents, err)
-		}
-		names, none = nil, unhandled
-		for _, intent := range intents {
-			names = append(names, intent.Name)
-		}
-	} else if c.threshold != 0 {
-		return errors.New("--threshold needs --intents")
+	known, err := c.readIntents()
+	if err != nil {
+		return err
 	}
-	var set *labelled.Set
-	if c.csv != "" {
-		if set, err = labelled.Read(c.csv, c.textColumn, c.labelColumn); err != nil {
-			return err
-		}
+	set, err := c.readSet(known)
+	if err != nil {
+		return err
 	}
 	m, err := c.model.openAny(ctx, c.model.name)
 	if err != nil {
 		return err
 	}
 	defer closing(&err, m)
-	label := labelFarewells(m)
-	if intents != nil {
-		classifier, _ := dialog.NewClassifier(m, intents, c.threshold) // as checked above
-		label = func(ctx context.Context, text string) (string, float64, error) {
-			found, err := classifier.Classify(ctx, text)
-			return cmp.Or(found.Intent, unhandled), found.Probability, err
-		}
+	label := labelFarewells(agent.NewFarewell(m))
+	if known != nil {
+		classifier, _ := dialog.NewClassifier(m, known, c.threshold) // as readIntents checked
+		label = labelIntents(classifier)
 	}
-	if set != nil {
-		return evaluate(ctx, set, names, none, label)
+	if set == nil {
+		return labelLines(ctx, label)
 	}
-	return labelLines(ctx, label)
+	report, err := labelled.Evaluate(ctx, set, withProgress(label, len(set.Examples)))
+	if err != nil {
+		return err
+	}
+	return printEvaluation(report, set.Labels)
 }
 
-func labelFarewells(model sapwood.Chooser) labeller {
-	farewell := agent.NewFarewell(model)
+// readIntents returns nil without --intents.
+func (c *classify) readIntents() ([]dialog.Intent, error) {
+	if c.intents == "" {
+		return nil, nil
+	}
+	known, err := intents.Read(c.intents)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := dialog.NewClassifier(nil, known, c.threshold); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.intents, err)
+	}
+	return known, nil
+}
+
+// readSet returns nil without a CSV file.
+func (c *classify) readSet(known []dialog.Intent) (*labelled.Set, error) {
+	if c.csv == "" {
+		return nil, nil
+	}
+	set, err := labelled.ReadCSV(c.csv, &c.columns)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, intent := range known {
+		names = append(names, intent.Name)
+	}
+	none := intents.Unhandled
+	if known == nil {
+		names = []string{"goodbye"}
+		none = "other"
+	}
+	if unknown := set.Relabel(names, none); len(unknown) > 0 {
+		notice("%d of the file's labels count as %s, such as %q", len(unknown), none, unknown[:min(len(unknown), 5)])
+	}
+	return set, nil
+}
+
+func labelIntents(classifier *dialog.Classifier) labelled.Labeller {
+	return func(ctx context.Context, text string) (string, float64, error) {
+		found, err := classifier.Classify(ctx, text)
+		return cmp.Or(found.Intent, intents.Unhandled), found.Probability, err
+	}
+}
+
+func labelFarewells(farewell *agent.Farewell) labelled.Labeller {
 	return func(ctx context.Context, text string) (string, float64, error) {
 		if text == "" {
 			return "other", 1, nil
@@ -114,7 +149,7 @@ func labelFarewells(model sapwood.Chooser) labeller {
 	}
 }
 
-func labelLines(ctx context.Context, label labeller) error {
+func labelLines(ctx context.Context, label labelled.Labeller) error {
 	lines, readErr := readLines()
 	for number := 1; ; number++ {
 		select {
@@ -126,8 +161,9 @@ func labelLines(ctx context.Context, label labeller) error {
 			}
 			name, probability, err := label(ctx, strings.TrimSpace(line))
 			if err != nil {
-				return fmt.Errorf("line %d: %w", number, err)
-			} else if _, err := fmt.Fprintf(stdout, "%s\t%.4f\n", printable(name), probability); err != nil {
+				return &labelled.LineError{Line: number, Err: err}
+			}
+			if _, err := fmt.Fprintf(stdout, "%s\t%.4f\n", printable(name), probability); err != nil {
 				return err
 			}
 		}

@@ -19,7 +19,8 @@ type completer func(*cobra.Command) []string
 // addCompletions tells the shell the values of a command's flags and arguments, and of
 // those below it. What is not named here completes as a file.
 func addCompletions(command *cobra.Command) {
-	language, whisper := cached("language", defaultModel).orFile, cached("whisper", "tiny", "base", "small").orFile
+	language := cached("language", defaultModel).orFile
+	whisper := cached("whisper", "tiny", "base", "small").orFile
 	flags := map[string]cobra.CompletionFunc{
 		"model": language, "classifier": language, "summary-model": language, "recognizer": whisper,
 		"voice":        cached("voice", speech.DefaultVoice).orFile,

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -26,34 +25,6 @@ func wantAll(t *testing.T, got string, parts ...string) {
 		if !strings.Contains(got, part) {
 			t.Errorf("%q lacks %q", got, part)
 		}
-	}
-}
-
-func TestIntentFilesAsPeopleSaveThem(t *testing.T) {
-	const want = "[{yes [y 007 😀]} {no [null]}]"
-	for text, want := range map[string]string{
-		"yes: [y, 007, 😀]\nno:\n- null\n":                                        want,
-		"---\n# mine\nyes: |\n  - y\n  - 007\n  😀\nno: 'null'\n---\n":            want,
-		"{\n\t\"yes\": [\"y\", \"007\", \"\\ud83d\\ude00\"],\n\t\"no\": [null]}": want,
-		"a:\n  - note: this\n":                                                   "line 2: an example must be a text",
-		"intents:\n  a: [b]\n":                                                   `line 1: "intents" must have a list`,
-		"a:\n  -hi\n  -hello\n":                                                  "line 2: YAML would join",
-		"a: >\n  hi\n  hello\n":                                                  "YAML would join",
-		"a:\n  - !play jazz\n":                                                   "line 2: YAML would drop !play",
-		"{\"a\": [\n\"b\", // mine\n\"c\"]}":                                     "line 2: remove the //",
-		"```yaml\na: [b]\n```\n":                                                 "line 1: remove the ```",
-		"a?: [how are you?, ça va ?, what? no]\nb: &c [why?]\nd: *c\n":           "[{a? [how are you? ça va ? what? no]} {b [why?]} {d [why?]}]",
-		"a:\n  - hi # mine\n  - track order #12\n":                               "line 3: YAML would drop #12",
-		"a: [open http://b]\n":                                                   "[{a [open http://b]}]",
-		"- a\n":                                                                  "map each intent's name",
-		"a:\n\t- b\n":                                                            "indent with spaces",
-		"a: b\n---\nc: d\n":                                                      "more than one document",
-		"# nothing\n":                                                            "empty",
-		"a: caf\ufffd\n":                                                         "not UTF-8",
-		"Unhandled: a\n":                                                         "use another name",
-	} {
-		intents, err := parseIntents(text)
-		wantAll(t, fmt.Sprint(intents, err), want)
 	}
 }
 

@@ -26,7 +26,8 @@ func generateCommand() *cobra.Command {
 		Example: `  sapwood generate "Why is the sky blue?"
   sapwood generate --chat=false --temperature 0.8 --seed 7 "Once upon a time"`,
 	}
-	model, layout := addAnyModelFlags(command), addPromptFlags(command, true)
+	model := addAnyModelFlags(command)
+	layout := addPromptFlags(command, true)
 	var request sapwood.GenerateRequest
 	flags := command.Flags()
 	prompt := flags.StringP("prompt", "p", "", "the prompt, in place of the argument")
@@ -82,8 +83,11 @@ func generateCommand() *cobra.Command {
 			return err
 		}
 		_, err = fmt.Fprintln(stdout)
-		if limit := map[sapwood.FinishReason]string{sapwood.FinishLength: "--max-tokens", sapwood.FinishContext: "--context"}[reply.Finish]; limit != "" {
-			notice("the reply was cut short by %s", limit)
+		switch reply.Finish {
+		case sapwood.FinishLength:
+			notice("the reply was cut short by --max-tokens")
+		case sapwood.FinishContext:
+			notice("the reply was cut short by --context")
 		}
 		return err
 	}
@@ -93,7 +97,8 @@ func generateCommand() *cobra.Command {
 func readSchema(ctx context.Context, flag string) ([]byte, error) {
 	if flag == "" {
 		return nil, nil
-	} else if strings.HasPrefix(strings.TrimSpace(flag), "{") {
+	}
+	if strings.HasPrefix(strings.TrimSpace(flag), "{") {
 		return []byte(flag), nil
 	}
 	text, err := readFile(ctx, flag)

@@ -35,7 +35,8 @@ func decoded(r io.Reader) io.Reader {
 // function says what went wrong, if anything. A read cannot be interrupted, so it
 // is left behind when the command ends.
 func readLines() (<-chan string, func() error) {
-	lines, failure := make(chan string), make(chan error, 1)
+	lines := make(chan string)
+	failure := make(chan error, 1)
 	go func() {
 		scanner := bufio.NewScanner(decoded(os.Stdin))
 		scanner.Buffer(nil, maxLine)

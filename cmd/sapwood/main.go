@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/progress"
+	"github.com/sapwood/sapwood/engine/openai"
+	"github.com/sapwood/sapwood/labelled"
 )
 
 // display shows downloads and conversions.
@@ -42,8 +45,11 @@ func run() int {
 		parsed = err == nil
 		return err
 	}
-	root.AddCommand(chatCommand(), scoreCommand(), classifyCommand(), generateCommand(), likelihoodCommand(), sayCommand(), transcribeCommand(), devicesCommand(), pullCommand(), packCommand(), treeCommand(), serveCommand(), benchCommand())
-	root.AddCommand(doctorCommand(), modelsCommand())
+	root.AddCommand(
+		chatCommand(), scoreCommand(), classifyCommand(), generateCommand(), likelihoodCommand(), treeCommand(), serveCommand(),
+		sayCommand(), transcribeCommand(), devicesCommand(),
+		pullCommand(), packCommand(), modelsCommand(), benchCommand(), doctorCommand(),
+	)
 	addVersion(root)
 	addCompletions(root) // after every command is added
 
@@ -62,8 +68,19 @@ func run() int {
 		notice("%v\nRun '%s --help' for usage.", err, command.CommandPath())
 		return 2
 	}
-	notice("%v", err)
+	notice("%v%s", err, remedy(err))
 	return 1
+}
+
+// remedy names the flags or variables that mend an error, which a library does not know of.
+func remedy(err error) string {
+	if refusal, ok := errors.AsType[*openai.Error](err); ok && refusal.Status == http.StatusUnauthorized {
+		return ": set SAPWOOD_REMOTE_KEY to ADDRESS=KEY, or for those services OPENAI_API_KEY or HF_TOKEN"
+	}
+	if errors.Is(err, labelled.ErrColumns) {
+		return "; give it a header, or name the columns with --text-column and --label-column"
+	}
+	return ""
 }
 
 // notice tells the user something that is not a result.

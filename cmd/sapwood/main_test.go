@@ -180,3 +180,11 @@ func TestSizesTakeTheirUnits(t *testing.T) {
 		}
 	}
 }
+
+func TestUnclearColumnsNameTheFlagsThatMendThem(t *testing.T) {
+	rows := saved(t, "rows.csv", "said,meant\nbye,goodbye\nhi,other\n")
+	for _, args := range [][]string{{"classify", rows}, {"bench", "--csv", rows}} {
+		_, errs := execute(t, 1, "", append(args, "-m", "shape:tiny")...)
+		wantAll(t, errs, "no header", "--text-column")
+	}
+}

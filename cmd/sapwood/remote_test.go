@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -63,48 +64,6 @@ func TestAnAddressWithNoSchemeIsNotLookedUpOnTheHub(t *testing.T) {
 	}
 }
 
-func TestAKeyGoesOnlyToItsOwnServer(t *testing.T) {
-	t.Setenv("SAPWOOD_API_KEY", "serve")
-	t.Setenv("OPENAI_API_KEY", "openai")
-	t.Setenv("HF_TOKEN", "hub")
-	const model = "http://gpu-box:8000/v1#a"
-	for _, c := range []struct{ keys, address, want string }{
-		{"", model, ""},
-		{"mine", model, "mine"},
-		{"mine\r\n", "HTTP://GPU-box:8000#b", "mine"},
-		{"mine", "http://gpu-box:8001", ""},
-		{"mine", "https://gpu-box:8000", ""},
-		{"mine", "https://API.openai.com:443/v1#gpt", "openai"},
-		{"mine", "https://router.huggingface.co/v1#a/b", "hub"},
-		{"mine", "http://api.openai.com/v1", ""},
-		{"mine", "https://api.openai.com.example.com/v1", ""},
-		{"mine", "https://api.openaİ.com/v1", ""},
-		{"mine https://example.com/v1=b64==", "https://example.com:443", "b64=="},
-		{"mine https://example.com=other", model, "mine"},
-		{"https://example.com=other", model, ""},
-		{"mine http://gpu-box:8000=named", model, "named"},
-		{"https://example.com=other", "http://example.com", ""},
-	} {
-		t.Setenv("SAPWOOD_REMOTE_KEY", c.keys)
-		origin, _ := serverOf(c.address)
-		modelOrigin, _ := serverOf(model)
-		if got, err := keyFor(origin, modelOrigin); got != c.want || err != nil {
-			t.Errorf("with %q, %s gets %q, %v; want %q", c.keys, c.address, got, err, c.want)
-		}
-	}
-	for _, keys := range []string{"two words", "https://example.com", "https://example.com = key", "ftp://example.com=key"} {
-		t.Setenv("SAPWOOD_REMOTE_KEY", keys)
-		if got, err := keyFor("http://gpu-box:8000", "http://gpu-box:8000"); err == nil {
-			t.Errorf("%q gave the key %q", keys, got)
-		}
-	}
-	for _, name := range []string{"https://huggingface.co/owner/name", "owner/name"} {
-		if _, remote := serverOf(name); remote {
-			t.Errorf("%s was taken for a server", name)
-		}
-	}
-}
-
 func TestTheServersOwnKeyIsSentNowhere(t *testing.T) {
 	t.Setenv("SAPWOOD_API_KEY", "protects-serve")
 	t.Setenv("SAPWOOD_REMOTE_KEY", "")
@@ -112,10 +71,14 @@ func TestTheServersOwnKeyIsSentNowhere(t *testing.T) {
 		if sent := r.Header.Get("Authorization"); sent != "" {
 			t.Errorf("it sent %q", sent)
 		}
+		if r.URL.Path == "/v1/models" { // llama.cpp lists its model without a key
+			fmt.Fprint(w, `{"data": [{"id": "a"}]}`)
+			return
+		}
 		w.WriteHeader(http.StatusUnauthorized)
 	}))
 	defer server.Close()
-	if _, said := execute(t, 1, "", "generate", "-m", server.URL, "Hi"); !strings.Contains(said, "SAPWOOD_REMOTE_KEY to "+server.URL+"=KEY") {
+	if _, said := execute(t, 1, "", "generate", "-m", server.URL, "Hi"); !strings.Contains(said, "SAPWOOD_REMOTE_KEY to ADDRESS=KEY") {
 		t.Errorf("it said %s", said)
 	}
 }

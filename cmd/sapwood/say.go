@@ -32,13 +32,15 @@ func sayCommand() *cobra.Command {
 		defer closing(&err, voice)
 		if *output == "-" {
 			return voice.StreamWAV(ctx, stdout, text)
-		} else if *output != "" {
+		}
+		if *output != "" {
 			return voice.WriteWAV(ctx, *output, text)
 		}
 		speaker, err := speech.OpenSpeaker(command.Context(), voice, &flags.speaker)
 		if errors.Is(err, speech.ErrNoDevice) {
 			return fmt.Errorf("%w; or write a file with -o", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		defer closing(&err, speaker)

@@ -26,7 +26,8 @@ so a word usually starts with a space. Put -- before completions that start with
   sapwood score --prompt "2-3=" -- -1 1`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	model, layout := addAnyModelFlags(command), addPromptFlags(command, false)
+	model := addAnyModelFlags(command)
+	layout := addPromptFlags(command, false)
 	prompt := command.Flags().StringP("prompt", "p", "", "the text that the completions follow")
 	endOfTurn := command.Flags().Bool("end-of-turn", false, "score the end of the turn after each completion")
 	asJSON := command.Flags().Bool("json", false, "print JSON, with each token's value")

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sapwood/sapwood/cmd/sapwood/internal/apiserver"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
 )
@@ -59,13 +60,13 @@ func TestServeEndsALateReplyWithAnError(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer m.Close()
-	listener, err := listenForAPI("0", "")
+	listener, err := apiserver.Listen("0", "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
-	go func() { stopped <- serveUntil(ctx, listener, openai.NewHandler(m, nil), m, time.Millisecond) }()
+	go func() { stopped <- apiserver.Serve(ctx, listener, openai.NewHandler(m, nil), m, time.Millisecond) }()
 	stream := beginReply(t, "http://"+listener.Addr().String()+"/v1", "32000")
 	stop()
 	if events, err := io.ReadAll(stream); err != nil || !strings.Contains(string(events), "the server has closed its model") {

@@ -25,7 +25,8 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
   ffmpeg -i talk.mp3 -f wav - | sapwood transcribe --language de -`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	options, flags := speech.RecognizerOptions{Progress: display.Report}, command.Flags()
+	options := speech.RecognizerOptions{Progress: display.Report}
+	flags := command.Flags()
 	model := flags.StringP("model", "m", speech.DefaultRecognizer, "tiny, base, small, a Hugging Face id, a folder, or a ggml file for whisper.cpp")
 	var request speech.WAVRequest
 	flags.StringVarP(&request.Language, "language", "l", "", "a code such as en (default: detect it)")
@@ -56,7 +57,8 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
 			}
 			if failure != nil && len(paths) == 1 {
 				return fmt.Errorf("%s: %w", path, failure)
-			} else if failure != nil {
+			}
+			if failure != nil {
 				notice("%s: %v", path, failure)
 				failed++
 			}

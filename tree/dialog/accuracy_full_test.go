@@ -20,7 +20,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine"
-	"github.com/sapwood/sapwood/internal/labelled"
+	"github.com/sapwood/sapwood/labelled"
 	"github.com/sapwood/sapwood/tree/dialog/internal/similar"
 )
 
@@ -47,7 +47,7 @@ func clinc(t *testing.T, name string) string {
 }
 
 func textsOf(t *testing.T, split string) map[string][]string {
-	set, err := labelled.Read(clinc(t, split+".csv"), "", "")
+	set, err := labelled.ReadCSV(clinc(t, split+".csv"), nil)
 	must(t, err)
 	texts := map[string][]string{}
 	for _, example := range set.Examples {

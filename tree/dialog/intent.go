@@ -59,7 +59,8 @@ type Classifier struct {
 func NewClassifier(model sapwood.Chooser, intents []Intent, threshold float64) (*Classifier, error) {
 	if !(threshold >= 0 && threshold <= 1) {
 		return nil, fmt.Errorf("the threshold is %v; give a probability, from 0 to 1", threshold)
-	} else if len(intents) == 0 || len(intents) > maxIntents {
+	}
+	if len(intents) == 0 || len(intents) > maxIntents {
 		return nil, fmt.Errorf("there are %d intents, and there must be 1 to %d", len(intents), maxIntents)
 	}
 	c := &Classifier{model: model, threshold: cmp.Or(threshold, 0.3), known: map[string]string{}}
@@ -68,16 +69,22 @@ func NewClassifier(model sapwood.Chooser, intents []Intent, threshold float64) (
 		label := strings.Join(strings.FieldsFunc(intent.Name, func(r rune) bool { return r == '_' || r == ',' || unicode.IsSpace(r) }), " ")
 		if label == "" {
 			return nil, errors.New("an intent has no name")
-		} else if slices.Contains(labels, label) {
+		}
+		if slices.Contains(labels, label) {
 			return nil, fmt.Errorf("two intents are named %q", label)
 		}
-		c.names, labels = append(c.names, intent.Name), append(labels, label)
+		c.names = append(c.names, intent.Name)
+		labels = append(labels, label)
 		for _, example := range intent.Examples {
 			key := fold(example)
-			if other, taken := c.known[key]; taken && other != intent.Name {
+			other, taken := c.known[key]
+			if taken && other != intent.Name {
 				return nil, fmt.Errorf("%q is an example of both %s and %s", example, other, intent.Name)
-			} else if !taken && key != "" {
-				c.known[key], folded, c.examples = intent.Name, append(folded, key), append(c.examples, exampleLine(example)+" "+label+"\n")
+			}
+			if !taken && key != "" {
+				c.known[key] = intent.Name
+				folded = append(folded, key)
+				c.examples = append(c.examples, exampleLine(example)+" "+label+"\n")
 			}
 		}
 	}
@@ -121,7 +128,8 @@ func (c *Classifier) layOut(labels, folded []string) {
 		c.examples = append(c.examples, exampleLine(stray)+" "+none+"\n")
 	}
 	// A run of one label pulls a small model towards it.
-	rand.New(rand.NewPCG(1, 0)).Shuffle(len(c.examples), func(i, j int) { c.examples[i], c.examples[j] = c.examples[j], c.examples[i] })
+	random := rand.New(rand.NewPCG(1, 0))
+	random.Shuffle(len(c.examples), func(i, j int) { c.examples[i], c.examples[j] = c.examples[j], c.examples[i] })
 }
 
 // distinctStarts returns the fewest words of each label that no other starts with.
@@ -131,7 +139,8 @@ func distinctStarts(labels []string) (starts []string) {
 		start := " " + label + "\n"
 		for end := range label + " " {
 			shared := func(other string) bool { return other != label && strings.HasPrefix(other, label[:end]) }
-			if end > 0 && (end == len(label) || label[end] == ' ') && !slices.ContainsFunc(labels, shared) {
+			endsWord := end > 0 && (end == len(label) || label[end] == ' ')
+			if endsWord && !slices.ContainsFunc(labels, shared) {
 				start = " " + label[:end]
 				break
 			}

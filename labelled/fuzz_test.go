@@ -19,7 +19,7 @@ func FuzzRead(f *testing.F) {
 		if err := os.WriteFile(path, []byte(file), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		set, err := Read(path, "", "")
+		set, err := ReadCSV(path, nil)
 		if err != nil {
 			return
 		}

@@ -16,7 +16,7 @@ func readText(t *testing.T, text, textColumn, labelColumn string) (string, error
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	set, err := Read(path, textColumn, labelColumn)
+	set, err := ReadCSV(path, &Columns{Text: textColumn, Label: labelColumn})
 	if err != nil {
 		return "", err
 	}
@@ -50,8 +50,8 @@ func TestAFileThatIsUnclearNamesTheCause(t *testing.T) {
 		"":                                  "no header",
 		"bye,leave\nhi,greet\n":             "no header",
 		"text,label,intent\na,b,c\n":        "which columns",
-		"text,label\nbye, then,leave\n":     "line 2 has more fields",
-		"title\ntext,label\na,b\nhi,\n":     `line 4 has "hi"`,
+		"text,label\nbye, then,leave\n":     "line 2: it has more fields",
+		"title\ntext,label\na,b\nhi,\n":     `line 4: it has "hi"`,
 		"text,label\na,b\n\"open,c\nd,e\n":  "line 3",
 		"text,label\ncaf\xe9,order\nhi,a\n": "not UTF-8",
 		"text,label\na,x\nb,X\n":            "at least 2 labels",
