@@ -79,7 +79,7 @@ func generateCommand() *cobra.Command {
 			return printJSON(jsonReply{reply.Text, reply.Reasoning, reply.Finish, reply.Usage.PromptTokens, reply.Usage.CompletionTokens, jsonTokens(reply.Tokens)})
 		}
 		if request.Schema != nil { // whole or not at all
-			_, err = fmt.Fprintln(stdout, reply.Text)
+			_, err = fmt.Fprintln(stdout, strings.TrimSpace(reply.Text))
 			return err
 		}
 		_, err = fmt.Fprintln(stdout)

@@ -85,6 +85,8 @@ func (s *remote) identify(ctx context.Context) (dialect, error) {
 		return newDialect(s), nil
 	case slices.ContainsFunc(list.Data, isOpenAIs):
 		return newOpenAI(s), nil
+	case hidden:
+		return newHosted(s), nil
 	}
 	ollama, err := s.isOllama(ctx, list.Data)
 	if err != nil {

@@ -34,10 +34,10 @@ func newOllama(s *remote) dialect {
 var oldestOllama = []int{0, 12, 11}
 
 // isOllama asks a server whose list looks like Ollama's. That gives a model's namespace as its
-// owner, which is "library" for its own, and a tag after each name.
+// owner, which is "library" for its own, and a tag after each name, if it has any yet.
 func (s *remote) isOllama(ctx context.Context, list []listedModel) (bool, error) {
 	fromLibrary := slices.ContainsFunc(list, func(l listedModel) bool { return l.OwnedBy == "library" || l.OwnedBy == "ollama" })
-	allTagged := len(list) > 0 && !slices.ContainsFunc(list, func(l listedModel) bool { return !strings.Contains(l.ID, ":") })
+	allTagged := !slices.ContainsFunc(list, func(l listedModel) bool { return !strings.Contains(l.ID, ":") })
 	if !fromLibrary && !allTagged {
 		return false, nil
 	}
@@ -70,6 +70,9 @@ func (o *ollama) choose(ctx context.Context, r sapwood.ScoreRequest) (sapwood.Ch
 
 func (o *ollama) replyRequest(ctx context.Context, g generation) (replyRequest, error) {
 	prompt := o.markers.escapePrompt(g.Prompt)
+	if prompt.Messages == nil && prompt.Text == "" { // which only loads the model
+		return replyRequest{}, cannot("this server cannot go on from an empty text")
+	}
 	if prompt.Messages == nil {
 		return o.rawRequest(g, prompt.Text), nil
 	}
@@ -85,8 +88,12 @@ func (o *ollama) replyRequest(ctx context.Context, g generation) (replyRequest, 
 			return replyRequest{}, err
 		}
 		if text != "" {
-			_, closing := reasoning.LeftOpen(text)
-			return o.rawRequest(g, text+closing+prompt.ReplyStart), nil
+			opened, closing := reasoning.LeftOpen(text)
+			request := o.rawRequest(g, text+closing+prompt.ReplyStart)
+			if prompt.ReplyStart == "" {
+				request.closed = opened
+			}
+			return request, nil
 		}
 	}
 	if prompt, err = o.withoutReplyStart(prompt); err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -60,6 +61,30 @@ func TestOllamaContinuesTextAsItIs(t *testing.T) {
 	}
 }
 
+func TestOllamasAnswerLeavesOutTheSpaceAfterAClosedBlock(t *testing.T) {
+	service := mockOllama("<think>", `{"response":"\n"}`, `{"response":"Hi"}`, ollamaDone)
+	wantReply(t, openRemote(t, service, Options{}), sapwood.GenerateRequest{Prompt: userPrompt("Hello")}, "", "Hi", "end")
+}
+
+// A robot may start before its model has been pulled.
+func TestOllamaIsKnownWithNoModelsYet(t *testing.T) {
+	service := mockOllama("", `{"message":{"content":"Hi"}}`, ollamaDone)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/models" {
+			fmt.Fprint(w, `{"object":"list","data":null}`)
+			return
+		}
+		service.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	m, err := Open(t.Context(), server.URL+"#m", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	wantReply(t, m, sapwood.GenerateRequest{Prompt: userPrompt("Hello")}, "", "Hi", "end")
+}
+
 func TestOllamaChoosesFromItsFirstToken(t *testing.T) {
 	service := mockOllama("", `{"message":{"content":"No"},"done":true,"done_reason":"length",
 		"logprobs":[{"token":"No","logprob":-0.1,"top_logprobs":[{"token":"No","logprob":-0.1},{"token":"Yes","logprob":-3}]}]}`)
@@ -83,6 +108,9 @@ func TestOllamasFailuresAreErrors(t *testing.T) {
 	}
 	_, err := sayHello(t, openRemote(t, mockOllama("", `{"message":{"content":"Hi"}}`), Options{Retries: -1}))
 	wantWords(t, err, "broke off")
+
+	_, err = openRemote(t, mockOllama("", `{"done":true,"done_reason":"load"}`), Options{}).Generate(t.Context(), sapwood.GenerateRequest{})
+	wantWords(t, err, "unsupported", "empty text")
 
 	service := mockOllama("")
 	service.routes["/api/version"] = mockRefusal(200, `{"version":"0.9.6"}`)
