@@ -87,6 +87,7 @@ var mistakes = []struct{ path, body, param, words string }{
 	{chatPath, `{"messages": [{"role": "user", "content": 1}]}`, "messages.content", "a string or an array"},
 	{chatPath, `{"messages": [{"role": "user", "content": [{"type": "input_audio"}]}]}`, "messages[0].content[0].type", "input_audio"},
 	{chatPath, showing("data:image/gif;base64,R0lGODlh"), "", "reads only text"},
+	{chatPath, `{"messages": [{"role": "user", "content": [{"type": "text", "text": "a", "image_url": {"url": "b"}}]}]}`, "messages[0].content[0]", "a part of its own"},
 	{chatPath, showing("data:image/gif;base64,AAAA"), "messages[0].content[1].image_url.url", "not a PNG"},
 	{chatPath, showing("file:///a.png"), "messages[0].content[1].image_url.url", "fetches nothing"},
 	{chatPath, showing(""), "messages[0].content[1].image_url.url", "data URL"},

@@ -66,10 +66,14 @@ func messagesOf(m wire.Message, param string) ([]sapwood.Message, error) {
 	messages := []sapwood.Message{{Role: sapwood.Role(m.Role)}}
 	start := 0 // the first part of the last message
 	for i, part := range m.Content {
+		partParam := fmt.Sprintf("%s.content[%d]", param, i)
+		if part.ImageURL != nil && (part.Type == "text" || part.Text != "") {
+			return nil, rejectParam(partParam, "has both text and image_url; give each a part of its own")
+		}
 		if part.Type == "text" {
 			continue
 		}
-		image, err := imageOfPart(part, m.Role, fmt.Sprintf("%s.content[%d]", param, i))
+		image, err := imageOfPart(part, m.Role, partParam)
 		if err != nil {
 			return nil, err
 		}
