@@ -1,9 +1,6 @@
 package audio
 
-/*
-#cgo linux LDFLAGS: -Wl,--wrap=dlsym
-#include <stdlib.h>
-*/
+// #include <stdlib.h>
 import "C"
 
 import (
@@ -176,6 +173,9 @@ func holding(names []string, part string) []string {
 var errUnusable = errors.New("the device does not start")
 
 func (s system) start(kind malgo.DeviceType, id *malgo.DeviceID, handle sound.Handler) (*malgo.Device, error) {
+	if kind == malgo.Capture && s.backend == malgo.BackendPulseaudio {
+		s.keepLayout()
+	}
 	config := s.configure(kind)
 	if id != nil {
 		pointer := id.Pointer() // a copy in C's memory
