@@ -2,6 +2,7 @@ package spoken
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -69,16 +70,19 @@ func isMention(before, after string) bool {
 	return quoted || endsInWord.MatchString(before) && endsMention.MatchString(after)
 }
 
-// A codeFilter drops fenced code, which is of no use to a listener.
+// A codeFilter drops fenced code, which is of no use to a listener. Models also fence
+// answers and warnings, and two stray fences look like a block, so plain words are kept.
 type codeFilter struct {
 	block
-	fence string // that opened the block
+	fence, language string // that opened the block
 }
 
 var (
 	// A fence opens a block only at the end of a line, or before the code's language.
-	openingFence = regexp.MustCompile("^(.*?)(```+|~~~+)( ?[a-zA-Z][\\w+#-]*)?$")
-	closingFence = regexp.MustCompile("^(```+|~~~+)( .*)?$")
+	openingFence  = regexp.MustCompile("^(.*?)(```+|~~~+)( ?[a-zA-Z][\\w+#-]*)?$")
+	closingFence  = regexp.MustCompile("^(```+|~~~+)( .*)?$")
+	plainLanguage = regexp.MustCompile(`^(?i:|text|txt|plain|plaintext|markdown|md)$`)
+	codeSigns     = regexp.MustCompile(`[{}=_\\]|\w[(\[]|;$|^[$#] |\s--?\pL|</|&&`)
 )
 
 func (f *codeFilter) add(lines []Line) (ready []Line) {
@@ -88,18 +92,28 @@ func (f *codeFilter) add(lines []Line) (ready []Line) {
 		prose, fence, language := findOpening(line.Text)
 		switch {
 		case f.open && closing != nil && strings.HasPrefix(closing[1], f.fence):
-			f.drop()
+			ready = append(ready, f.close()...)
 			ready = append(ready, Line{closing[2], line.End})
 		case fence != "" && (!f.open || fence == f.fence && language != ""):
 			ready = append(ready, f.release()...) // blocks do not nest, so an earlier fence was stray
 			ready = append(ready, Line{Text: prose})
-			f.open, f.fence = true, fence
+			f.open, f.fence, f.language = true, fence, strings.TrimSpace(language)
 			f.pass(Line{language, line.End})
 		default:
 			ready = append(ready, f.pass(line)...)
 		}
 	}
 	return ready
+}
+
+// close ends the block, and returns its lines unless they are code.
+func (f *codeFilter) close() []Line {
+	lines := f.release()[1:] // after the language's name
+	hasSigns := slices.ContainsFunc(lines, func(line Line) bool { return codeSigns.MatchString(line.Text) })
+	if hasSigns || !plainLanguage.MatchString(f.language) {
+		return nil
+	}
+	return lines
 }
 
 // findOpening returns no fence for one that is a part of a sentence, or that closes

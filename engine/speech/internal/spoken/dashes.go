@@ -20,10 +20,20 @@ var (
 	thousands    = regexp.MustCompile(`[.,](\d{3})\b`)
 
 	operatorBefore = regexp.MustCompile(`(?:[+×÷]|\d -) ?\(?$`)
-	operatorAfter  = regexp.MustCompile(`^\)? ?(?:[=+×÷]|- \d)`)
-	sumBefore      = after(`what is|what's|calculate|compute|solve|how much is`)
+	operatorAfter  = regexp.MustCompile(`^\)? ?(?:[=+×÷]|- \d|minus \d)`)
+	sumBefore      = after(`what is|what's|calculate|compute|solve|how much is|result of|subtract`)
 	sumAfter       = regexp.MustCompile(`^ (?:equals|(?:is|makes|gives|leaves) [-−]?\d)`)
-	label          = after(`step|room|day|item|option|table|gate|seat|floor|line|level|platform|apartment|flat|unit|bay|row|exit|zone|number`)
+	label          = after(`step|room|day|item|option|table|gate|seat|floor|line|level|platform|apartment|flat|unit|bay|row|exit|zone|number|` +
+		`bus|route|highway|flight|terminal|track|class|grade|hall|block|building|ward|suite|locker|aisle|section|figure`)
+	// codeBefore is for any numbers, and longCodeBefore only for long ones: "order 2-3 pizzas".
+	codeBefore     = after(`(?:code|pin|password|passcode|id|serial|reference|extension|flight|room|flat|apartment|suite)(?: number)?(?: is)?`)
+	longCodeBefore = after(`(?:order|ticket|invoice|part|model|number|phone|call|dial|boeing)(?: is)?`)
+	leadingZero    = regexp.MustCompile(`^0\d+$`)
+	// A formula may have letters for operands, as in "3x - 1".
+	variableBefore = regexp.MustCompile(`(?:^|[\s\d(])[nxyz]$`)
+	variableAfter  = regexp.MustCompile(`^\d*[nxyz]\b`)
+	termBefore     = regexp.MustCompile(`(?:^|\PL)\pL$|[\d)²³]$`)
+	termAfter      = regexp.MustCompile(`^(?:[\d(]|\pL(?:\PL|$))`)
 	scoreBefore    = regexp.MustCompile(`(?i)\b(?:won|wins?|lost|beat|lead|leads|led|drew|score|scored?|voted?)\b`)
 	rangeBefore    = after(`from|open|hours`)
 )
@@ -37,7 +47,7 @@ func (c *Cleaner) sayDashes(text string) string {
 		}
 		return " " + word + " "
 	})
-	return minusSign.ReplaceAllString(text, "$1 "+c.vocabulary.minus+" $2")
+	return minusSign.ReplaceAllString(text, "$1 "+c.vocabulary.minus+" $2$3$4")
 }
 
 // A span is a dash between two operands.
@@ -66,6 +76,8 @@ func findSpan(m match) (s span, found bool) {
 func (c *Cleaner) dashWord(m match) string {
 	s, found := findSpan(m)
 	switch {
+	case isInFormula(m, s):
+		return c.vocabulary.minus
 	case !found, s.chained: // a date or a code
 		return ""
 	case s.isTimes():
@@ -74,7 +86,7 @@ func (c *Cleaner) dashWord(m match) string {
 		return ""
 	case s.isSum():
 		return c.vocabulary.minus
-	case s.hyphenated && len(s.low) == 3 && len(s.high) == 4 && !strings.HasSuffix(s.high, "00"): // a telephone number
+	case s.isCode():
 		return ""
 	case strings.HasPrefix(s.dash, " ") && label.MatchString(s.before) && s.highUnit != "": // "Step 1 - 2 eggs"
 		return ""
@@ -84,6 +96,30 @@ func (c *Cleaner) dashWord(m match) string {
 		return c.vocabulary.minus
 	}
 	return ""
+}
+
+// isInFormula reports whether a spaced dash subtracts from a variable, or in an equation.
+// The span is empty unless both operands are numbers.
+func isInFormula(m match, s span) bool {
+	betweenTerms := m.groups[0] == " - " && termBefore.MatchString(m.before) && termAfter.MatchString(m.after)
+	hasVariable := variableBefore.MatchString(m.before) || variableAfter.MatchString(m.after)
+	isEquation := strings.Contains(m.before+m.after, "=") && s.highUnit == ""
+	return betweenTerms && (hasVariable || isEquation)
+}
+
+func (s span) isCode() bool {
+	isTelephone := len(s.low) == 3 && len(s.high) == 4 && !strings.HasSuffix(s.high, "00")
+	isPadded := len(s.low) != 4 && (leadingZero.MatchString(s.low) || leadingZero.MatchString(s.high)) // and not "2004-05"
+	isLong := len(s.low) >= 3 && len(s.high) >= 3
+	isNamed := codeBefore.MatchString(s.before) || isLong && longCodeBefore.MatchString(s.before)
+	return s.hyphenated && (isTelephone || (isPadded || isNamed) && !s.isQuantity())
+}
+
+// isQuantity reports whether the numbers measure or count, as in "the code is 4-6 digits".
+func (s span) isQuantity() bool {
+	_, hasUnit := units[strings.TrimRight(s.highUnit, ".")]
+	isRound := strings.HasSuffix(s.low, "0") && strings.HasSuffix(s.high, "0")
+	return hasUnit && s.highUnit != "in" || isRound || pluralAfter.MatchString(s.after) || rangeBefore.MatchString(s.before)
 }
 
 func (s span) isTimes() bool {

@@ -19,18 +19,24 @@ var (
 		replace(`(\d\d:\d\d(?::\d\d(?:\.\d+)?)?)Z\b`, "$1 UTC"),
 	}
 	// numericDate takes in all of a longer run, in order to leave it be.
-	numericDate  = regexp.MustCompile(`\b(\d{1,4})([-/.])(\d{1,2})([-/.])(\d{1,4})\b((?:[-/.]\d+)*)`)
-	yearAndMonth = regexp.MustCompile(`(^|\s)((?:19|20)\d\d)-(0[1-9])([\s,;.]|$)`)
-	nameRange    = regexp.MustCompile(`\b(` + monthNames + `|` + dayNames + `)\.? ?[-–—] ?(` + monthNames + `|` + dayNames + `)\b`)
-	dateRange    = regexp.MustCompile(`\b((?:` + monthNames + `) \d\d?(?:\pL\pL)?(?:, \d{4})?) ?[-–—] ?((?:` + monthNames + `) \d)`)
-	shortMonth   = regexp.MustCompile(`\b(Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept|Sep|Oct|Nov|Dec)\.? (\d)`)
+	numericDate   = regexp.MustCompile(`\b(\d{1,4})([-/.])(\d{1,2})([-/.])(\d{1,4})\b((?:[-/.]\d+)*)`)
+	isYear        = regexp.MustCompile(`^(?:1[5-9]|2[01])\d\d$`)
+	versionBefore = after(`version|release|build|firmware`)
+	yearAndMonth  = regexp.MustCompile(`(^|\s)((?:19|20)\d\d)-(0[1-9])([\s,;.]|$)`)
+	nameRange     = regexp.MustCompile(`\b(` + monthNames + `|` + dayNames + `)\.? ?[-–—] ?(` + monthNames + `|` + dayNames + `)\b`)
+	dateRange     = regexp.MustCompile(`\b((?:` + monthNames + `) \d\d?(?:\pL\pL)?(?:, \d{4})?) ?[-–—] ?((?:` + monthNames + `) \d)`)
+	shortMonth    = regexp.MustCompile(`\b(Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept|Sep|Oct|Nov|Dec)\.? (\d)`)
 )
 
 // sayDates puts dates into English words.
 func sayDates(text string) string {
 	text = rewrite(numericDate, apply(timestamp, text), sayNumericDate)
 	text = rewrite(yearAndMonth, text, func(m match) string {
+		year, _ := strconv.Atoi(m.groups[2])
 		month, _ := strconv.Atoi(m.groups[3])
+		if month == year%100+1 { // a season, as in 2004-05
+			return m.groups[0]
+		}
 		return fmt.Sprint(m.groups[1], time.Month(month), " ", m.groups[2], m.groups[4])
 	})
 	text = rewrite(shortMonth, text, func(m match) string { return fullName(m.groups[1]) + " " + m.groups[2] })
@@ -44,11 +50,11 @@ func sayNumericDate(m match) string {
 	b, _ := strconv.Atoi(second)
 	c, _ := strconv.Atoi(last)
 	endsInYear := len(first) <= 2 && (len(last) == 4 || len(last) == 2 && separator == "/")
-	isVersion := separator == "." && len(first)+len(second)+len(last) < 8
+	isVersion := separator == "." && (len(first)+len(second)+len(last) < 8 && !isYear.MatchString(last) || versionBefore.MatchString(m.before))
 	said := ""
 	switch {
 	case separator != m.groups[4], m.groups[6] != "", isVersion:
-	case len(first) == 4 && len(last) <= 2:
+	case isYear.MatchString(first) && len(last) <= 2:
 		said = sayDate(first, b, c)
 	case !endsInYear:
 	case a > 12, a == b, separator == ".":

@@ -55,7 +55,7 @@ var struckOut = regexp.MustCompile(`~~([^~]+)~~`)
 
 // withoutMarkup leaves the words of Markdown, HTML and LaTeX.
 func withoutMarkup(text string, words *vocabulary) string {
-	text = apply(latex, apply(structure, text))
+	text = nameKeys(apply(latex, apply(structure, text)))
 	text = struckOut.ReplaceAllString(text, ", "+words.struckOut+": $1, ")
 	return apply(stars, text)
 }

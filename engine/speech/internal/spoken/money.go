@@ -15,10 +15,30 @@ var currencies = map[string][4]string{
 }
 
 var (
-	moneyRange = []rule{replace(`([$€£₹¥])(`+number+`) to (`+number+`)( ?(?:thousand|million|billion|trillion)\b|[kKmMB]\b)?`, "$1$2$4 to $1$3$4")}
-	money      = regexp.MustCompile(`([$€£₹¥])(\d+(?:,\d{3})*|\B)(?:\.(\d+))?(?:\s?(thousand|million|billion|trillion)\b|(k|K|m|M|bn|B)\b)?`)
-	magnitudes = map[string]string{"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+	moneyRange = regexp.MustCompile(`([$€£₹¥])(` + number + `) to (` + number + `)( ?(?:thousand|million|billion|trillion)\b|[kKmMB]\b)?`)
+	// decimalComma finds "€3,50" and "€1.234,56". A comma between thousands has three digits after it.
+	decimalComma = regexp.MustCompile(`([$€£₹¥]\d+(?:\.\d{3})*),(\d\d)([^\d,]|$)`)
+	money        = regexp.MustCompile(`([$€£₹¥])(\d+(?:,\d{3})*|\B)(?:\.(\d+))?(?:\s?(thousand|million|billion|trillion)\b|(k|K|m|M|mn|bn|B|T|tn)\b)?`)
+	magnitudes   = map[string]string{"k": "thousand", "m": "million", "mn": "million", "b": "billion", "bn": "billion", "t": "trillion", "tn": "trillion"}
 )
+
+func sayPrices(text string) string {
+	text = rewrite(decimalComma, text, func(m match) string {
+		return strings.ReplaceAll(m.groups[1], ".", ",") + "." + m.groups[2] + m.groups[3]
+	})
+	return rewrite(money, rewrite(moneyRange, text, completeRange), sayMoney)
+}
+
+// completeRange gives both ends of "$5 to 10 million" the sign and the magnitude.
+// "Give $5 to 10 people" and "$500 to 2 million" are no such range.
+func completeRange(m match) string {
+	sign, low, high, magnitude := m.groups[1], m.groups[2], m.groups[3], m.groups[4]
+	countsOtherThings := strings.HasPrefix(m.after, "%") || !phraseEnds.MatchString(m.after)
+	if value(low) >= value(high) || magnitude == "" && countsOtherThings {
+		return m.groups[0]
+	}
+	return sign + low + magnitude + " to " + sign + high + magnitude
+}
 
 func sayMoney(m match) string {
 	groups := m.groups

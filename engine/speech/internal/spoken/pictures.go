@@ -11,7 +11,7 @@ import (
 )
 
 // meaningful are the pictures that change what the words beside them say.
-const meaningful = "❌✅☐👎🙅⚠🚨🚫⛔🛑🚧🚭🚷🚱🚳🚯🔞📵🔇🔕☢☣☠🔒🔓🆗🆘♿♀♂🔴🟠🟡🟢🟥🟧🟨🟩⬅➡⬆⬇🔺🔻▲▼📈📉⌘"
+const meaningful = "❌✅☐👎🙅⚠🚨🚫⛔🛑🚧🚭🚷🚱🚳🚯🔞📵🔇🔕☢☣☠🔒🔓🆗🆘♿♀♂🔴🟠🟡🟢🟥🟧🟨🟩⬅➡⬆⬇↗↘↖↙↩↪⭕🪫🔺🔻▲▼📈📉⌘"
 
 // sameMeaning gives each picture the form that most voices have a name for.
 var sameMeaning = strings.NewReplacer(
@@ -23,7 +23,8 @@ var sameMeaning = strings.NewReplacer(
 
 // englishNames replace those of espeak-ng's that describe the drawing.
 var englishNames = map[rune]string{
-	'✅': "check mark", '❌': "cross mark", '☐': "unchecked", '❤': "heart", '⌘': "command",
+	'✅': "check mark", '❌': "cross mark", '☐': "unchecked", '❤': "heart", '🟠': "orange circle", '🟡': "yellow circle", '🟢': "green circle",
+	'⌘': "command",
 	'🔺': "up", '🔻': "down", '▲': "up", '▼': "down",
 }
 
@@ -32,18 +33,24 @@ var (
 	pictures = regexp.MustCompile(`(?:[^\PS\p{Sm}\p{Sc}\p{Sk}°№\x{fffd}]|[\x{1f000}-\x{1faff}ℹ↔⤴⤵◻◼◽◾〰〽])+`)
 	rating   = regexp.MustCompile(`[★⭐]+☆+|[★⭐]+`)
 	crossed  = regexp.MustCompile(`(\d) ?[✖✕] ?(\d)`)
-	arrow    = regexp.MustCompile(`\s*(?:→|<?[-=]+>)\s*`)
+	arrow    = regexp.MustCompile(`\s*(?:→|<?[-=]+>|<-+\s)\s*`)
 
 	// A value has a short label, or a table's cell. After a long one, a picture only decorates.
 	valueStart = regexp.MustCompile(`(?:(?:^|[,;.] )\S+(?: \S+)?:|[=|])\s*$`)
 	valueEnd   = regexp.MustCompile(`^\s*(?:[.,;!?|]|$)`)
-	// "The 🔥 is out" lacks its noun, and "the 🔥 new robot" does not.
-	nounIsDue  = regexp.MustCompile(`(?:\b(?:[Tt]he|an?|[Mm]y|[Yy]our|[Oo]ur|[Pp]ress|[Tt]ap|[Cc]lick)|^An?) $`)
-	nounIsOver = regexp.MustCompile(`^(?:[.,;!?]|$| (?:is|are|was|has|in|on|at|to|and|or|button|icon|key|sign)\b)`)
-	wayIsDue   = after(`turn|go|move|swipe|look|keep|head|exit|press|the`)
-	verbIsDue  = after(`I|we`)
-	endsNumber = regexp.MustCompile(`\d\s?[\pL%°]{0,3}$`)
-	isNumber   = regexp.MustCompile(`^[-−$€£]?\d`)
+	// A word is missing in "Beware of 🐍" and "2 🍎". After other words, one is missing only
+	// if the sentence goes on: "Call 🚑 now", but "Good to go 🚀".
+	wordIsDue    = regexp.MustCompile(`(?:\b(?:an?|I|(?i:the|my|your|our|we|no|any|some|of|with|without|contains?|avoid|press|tap|click))|^An?) $`)
+	wordMayBeDue = after(`is|are|am|not|to|in|on|at|for|and|or|has|have|need|call|bring|take|use|turn|go|look`)
+	countBefore  = regexp.MustCompile(`(?:^|\s)\d{1,3} ?$`)
+	numberBefore = after(`(?:is|step|tip|day|option|number) \d+`) // which counts nothing
+	goesOn       = regexp.MustCompile(`^ \p{Ll}`)
+	isSubject    = regexp.MustCompile(`^ (?:is|are|in|on|at|near|ahead|detected)\b`)
+	nextWord     = regexp.MustCompile(`^ (\pL{3,}?)s?\b`)
+	wayIsDue     = after(`turn|go|move|swipe|look|keep|head|exit|press|the`)
+	verbIsDue    = after(`I|we`)
+	endsNumber   = regexp.MustCompile(`\d\s?[\pL%°]{0,3}$`)
+	isNumber     = regexp.MustCompile(`^[-−$€£]?\d`)
 )
 
 // sayPictures keeps the emoji and other pictures that carry meaning, and drops those
@@ -56,17 +63,15 @@ func (c *Cleaner) sayPictures(text string) string {
 }
 
 func (c *Cleaner) sayRun(m match) string {
-	run := []rune(m.groups[0])
-	wordIsDue := nounIsDue.MatchString(m.before) && nounIsOver.MatchString(m.after) || verbIsDue.MatchString(m.before)
-	if c.english && wordIsDue && isThing(run[0]) {
-		return " " + c.name(run[0]) + " "
+	run := slices.Compact([]rune(m.groups[0]))
+	things := slices.DeleteFunc(slices.Clone(run), func(picture rune) bool { return !isThing(picture) })
+	if len(things) > 0 && !strings.ContainsRune(meaningful, things[0]) && c.standsForAWord(things[0], m) {
+		return " " + strings.Join(c.names(things), ", ") + " "
 	}
-	var names []string
-	for i, picture := range slices.Compact(run) {
-		if strings.ContainsRune(meaningful, picture) || i == 0 && c.standsForAnAnswer(picture, m) {
-			names = append(names, c.name(picture))
-		}
+	if !c.standsForAnAnswer(run[0], m) {
+		things = slices.DeleteFunc(run, func(picture rune) bool { return !strings.ContainsRune(meaningful, picture) })
 	}
+	names := c.names(things)
 	switch {
 	case len(names) == 0:
 		return " "
@@ -74,6 +79,23 @@ func (c *Cleaner) sayRun(m match) string {
 		return ", " + strings.Join(names, ", ")
 	}
 	return ", " + strings.Join(names, ", ") + ", "
+}
+
+// standsForAWord reports whether the sentence would lack a word without the picture.
+func (c *Cleaner) standsForAWord(picture rune, m match) bool {
+	next := nextWord.FindStringSubmatch(m.after)
+	if next != nil && slices.Contains(strings.Fields(runenames.Name(picture)), strings.ToUpper(next[1])) { // "your 🍕 pizza"
+		return false
+	}
+	switch {
+	case countBefore.MatchString(m.before):
+		return !numberBefore.MatchString(m.before)
+	case !c.english:
+		return false
+	case m.before == "":
+		return isSubject.MatchString(m.after)
+	}
+	return wordIsDue.MatchString(m.before) || wordMayBeDue.MatchString(m.before) && goesOn.MatchString(m.after)
 }
 
 // standsForAnAnswer reports whether a picture that mostly decorates is all that is said
@@ -87,11 +109,11 @@ func (c *Cleaner) standsForAnAnswer(picture rune, m match) bool {
 	return strings.ContainsRune("👍👌", picture) && (isAlone || strings.Contains(rest, "👎"))
 }
 
-// isThing reports whether a picture can stand for a word. Faces, festive sparkle, halves
+// isThing reports whether a picture can stand for a word. Smiles, festive sparkle, halves
 // of flags and the lines of drawings cannot.
 func isThing(picture rune) bool {
 	name := runenames.Name(picture)
-	for _, kind := range []string{"FACE", "REGIONAL INDICATOR", "MODIFIER", "BOX DRAWINGS", "BLOCK", "SHADE", "BRAILLE", "SPARKLE", "PARTY", "CONFETTI"} {
+	for _, kind := range []string{"SMIL", "GRIN", "WINK", "JOY", "LAUGH", "HUGGING", "REGIONAL INDICATOR", "MODIFIER", "BOX DRAWINGS", "BLOCK", "SHADE", "BRAILLE", "SPARKLE", "PARTY", "CONFETTI"} {
 		if strings.Contains(name, kind) {
 			return false
 		}
@@ -126,6 +148,13 @@ func (c *Cleaner) sayRating(m match) string {
 }
 
 var ratingIsDue = after(`rated|rating|give it|gave it|gets`)
+
+func (c *Cleaner) names(pictures []rune) (names []string) {
+	for _, picture := range pictures {
+		names = append(names, c.name(picture))
+	}
+	return names
+}
 
 // name returns a picture's name, or the picture itself for the voice to name.
 func (c *Cleaner) name(picture rune) string {

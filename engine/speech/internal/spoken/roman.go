@@ -17,6 +17,12 @@ var (
 	titled       = regexp.MustCompile(`\b(?:King|Queen|Pope|Emperor|Empress|Tsar|Czar|Kaiser|Pharaoh|Sultan|Prince)(?: \p{Lu}\pL+){1,2} $`)
 	regnal       = regexp.MustCompile(`\b(?:Alexander|Benedict|Catherine|Charles|Edward|Elizabeth|Francis|Frederick|George|Henry|James|John|Leo|Louis|Mary|Napoleon|Nicholas|Paul|Peter|Philip|Pius|Rames+es|Richard|Wilhelm|William) $`)
 	properName   = regexp.MustCompile(`\S \p{Lu}\p{Ll}+ $`)
+	// orderBefore finds a sentence that starts with a verb, as in "Type I agree".
+	orderBefore = regexp.MustCompile(`^(?:Type|Book|Class|Act|Grade|Title) $`)
+	kindAfter   = before(`is|diabetes|errors?|devices?|lasers?`)
+	// addressed finds a name after which a new phrase starts, as in "Tell Queen Mary I left".
+	addressed    = regexp.MustCompile(`\b(?i:tell|told|ask|asked|give|gave|show|remind|promised?)(?: \p{Lu}\pL+){1,3} $`)
+	surnameAfter = regexp.MustCompile(`^\. \p{Lu}`)
 	subjectAfter = regexp.MustCompile(`^(?:[.,;:!?)]|$|['’]s\b| (?:of|ruled|reigned|died)\b)`)
 )
 
@@ -38,6 +44,8 @@ func sayRoman(text string) string {
 		isSmall := strings.Trim(numeral, "IVX") == ""
 		hasOtherUse := numeral == "IV" || numeral == "XX" || numeral == "XXX" // a drip, chromosomes
 		switch {
+		case hasOtherUse && addressed.MatchString(m.before): // "Give John IV fluids"
+			return spelled(numeral)
 		case isSmall && (titled.MatchString(m.before) || regnal.MatchString(m.before)):
 			return "the " + ordinal(value)
 		case numbered.MatchString(m.before) && value < 100, isSmall && !hasOtherUse, len(numeral) > 3:
@@ -45,17 +53,25 @@ func sayRoman(text string) string {
 		case hasOtherUse && properName.MatchString(m.before):
 			return strconv.Itoa(value)
 		case hasOtherUse:
-			return strings.Join(strings.Split(numeral, ""), " ")
+			return spelled(numeral)
 		}
 		return numeral
 	})
 }
+
+func spelled(letters string) string { return strings.Join(strings.Split(letters, ""), " ") }
 
 // isLoneNumeral reports whether a single letter is a number, and no pronoun or key.
 func isLoneNumeral(m match) bool {
 	switch letter := m.groups[0]; {
 	case !strings.Contains("IVX", letter), strings.HasPrefix(m.after, " to ") && strings.HasSuffix(strings.ToLower(m.before), "type "):
 		return false
+	case addressed.MatchString(m.before), regnal.MatchString(m.before) && surnameAfter.MatchString(m.after):
+		return false
+	case letter == "I" && orderBefore.MatchString(m.before):
+		return subjectAfter.MatchString(m.after) || kindAfter.MatchString(m.after)
+	case letter == "I" && regnal.FindString(m.before) == m.before && strings.HasPrefix(m.after, " was "):
+		return m.before != "" // "Elizabeth I was queen"
 	case letter == "I":
 		isName := regnal.MatchString(m.before) || numbered.MatchString(m.before)
 		return numberedName.MatchString(m.before) || titled.MatchString(m.before) || isName && subjectAfter.MatchString(m.after)

@@ -8,6 +8,10 @@ import (
 // number matches digits, with any separators of thousands and decimals.
 const number = `\d+(?:[.,]\d+)*`
 
+// phraseEnds matches what follows a number or a unit that describes no further word:
+// " of milk" and ", then", but not " grades".
+var phraseEnds = regexp.MustCompile(`^(?:\s*$|\s*[^\pL\d\s]| (?:a|an|and|are|at|but|by|each|for|from|if|in|is|now|of|on|or|per|so|then|to|was|we|when|with)\b)`)
+
 // A rule replaces each match of pattern.
 type rule struct {
 	pattern     *regexp.Regexp

@@ -12,7 +12,7 @@ var (
 	// afterWord finds a footnote's place. A power follows a digit, a bracket or a short symbol.
 	afterWord = regexp.MustCompile(`(?:\pL{4}|[.,;:!?])$`)
 	power     = regexp.MustCompile(`([\pL\d)]) ?\^ ?([-−+]?[\pL\d(]\d*(?:[.,]\d+)?)`)
-	minusSign = regexp.MustCompile(`(^|[\s(\[=<>≤≥≈~:,/×^])[-–]([$€£₹¥]?[.,]?\d)`)
+	minusSign = regexp.MustCompile(`(^|[\s(\[{"“'‘|=<>≤≥≈~:;,/×^])(?:[-–]([$€£₹¥]?)|([$€£₹¥])[-–−])([.,]?\d)`)
 	roughly   = regexp.MustCompile(`[~∼] ?([-−$€£₹¥]?\d)`)
 	chevrons  = regexp.MustCompile(`(^|\D\s|[^\d\s])(?:<<+|>>+)`)
 	slashed   = regexp.MustCompile(`\d+(?: ?[/⁄] ?\d+)+`)

@@ -89,8 +89,11 @@ func plainCharacters(text string) string {
 			plain.WriteRune(r)
 		}
 	}
-	return strings.TrimSpace(strings.ReplaceAll(plain.String(), "∕", "/"))
+	return strings.TrimSpace(lookalikes.Replace(plain.String()))
 }
+
+// lookalikes are the typesetter's slash and hyphens, which espeak-ng would skip.
+var lookalikes = strings.NewReplacer("\u2215", "/", "\u2010", "-", "\u2011", "-", "\u2012", "-", "\ufe63", "-")
 
 // disguised holds the characters that are other forms of letters, digits and signs.
 var disguised = &unicode.RangeTable{

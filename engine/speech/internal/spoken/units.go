@@ -34,12 +34,17 @@ var units = func() map[string]unit {
 		{"in", "", unit{"inch", "inches"}}, {"ft", "", unit{"foot", "feet"}}, {"yd yds", "", regular("yard")}, {"mi", "", regular("mile")},
 		{"oz", "", regular("ounce")}, {"lb lbs", "", regular("pound")}, {"gal", "", regular("gallon")}, {"qt", "", regular("quart")},
 		{"tsp", "", regular("teaspoon")}, {"tbsp Tbsp", "", regular("tablespoon")}, {"kgs Kg", "", regular("kilogram")},
-		{"mph", "", unit{"mile per hour", "miles per hour"}}, {"kph kmh", "", unit{"kilometre per hour", "kilometres per hour"}},
+		{"mph MPH", "", unit{"mile per hour", "miles per hour"}}, {"kph kmh kmph KPH", "", unit{"kilometre per hour", "kilometres per hour"}},
 		{"rpm RPM", "", unit{"revolution per minute", "revolutions per minute"}}, {"bpm", "", unit{"beat per minute", "beats per minute"}},
 		{"fps", "", unit{"frame per second", "frames per second"}}, {"ppm", "", unit{"part per million", "parts per million"}},
 		{"psi", "", unit{"pound per square inch", "pounds per square inch"}}, {"mmHg", "", unit{"millimetre of mercury", "millimetres of mercury"}},
 		{"hp", "", unit{"horsepower", "horsepower"}}, {"kn", "", regular("knot")}, {"rad", "", regular("radian")}, {"deg °", "", regular("degree")},
 		{"lm", "", regular("lumen")}, {"lx", "", unit{"lux", "lux"}}, {"px", "", regular("pixel")},
+		{"KM Km", "", regular("kilometre")}, {"KG", "", regular("kilogram")}, {"KW", "", regular("kilowatt")}, {"cc", "", regular("cubic centimetre")},
+		{"kb Kb", "", regular("kilobit")}, {"Mb", "", regular("megabit")}, {"Gb", "", regular("gigabit")}, {"IU", "", regular("international unit")},
+		{"mpg", "", unit{"mile per gallon", "miles per gallon"}}, {"kVA", "", regular("kilovolt amp")},
+		{"°N", "", unit{"degree north", "degrees north"}}, {"°S", "", unit{"degree south", "degrees south"}},
+		{"°E", "", unit{"degree east", "degrees east"}}, {"°W", "", unit{"degree west", "degrees west"}},
 		{"°C", "", unit{"degree Celsius", "degrees Celsius"}}, {"°F", "", unit{"degree Fahrenheit", "degrees Fahrenheit"}},
 	} {
 		for symbol := range strings.FieldsSeq(base.symbols) {
@@ -57,30 +62,34 @@ const symbol = `(°?\pL+(?:·m)?|°)(\^?[23²³])?`
 var (
 	measure = regexp.MustCompile(`(` + number + `(?:/\d+)?)([ -]?)(sq\.? |fl\.? )?` + symbol + `(?:/` + symbol + `)?(\. \p{Ll})?`)
 	// bareUnit finds the symbols that are nothing else, even with no digits before them.
-	bareUnit = regexp.MustCompile(`\b(?:km/h|m/s|km|cm|kg|kWh|kW|mAh|mph|[kMG]?Hz)\b|°[CF]\b`)
+	bareUnit = regexp.MustCompile(`\b[ck]?m[²³]|\b(?:km/h|m/s|km|cm|kg|mg|ml|mL|kWh|kW|mAh|mph|[kMG]?Hz)\b|°[CF]\b`)
 	// perUnit finds the rest of "5 dollars/kg" and "3 times/day".
-	perUnit = regexp.MustCompile(`(\d(?: ?[\pL%]+){0,2}) ?/ ?(h|hr|s|sec|min|wk|mo|yr|kg|lb|km|L|kWh|second|minute|hour|day|night|week|month|year|person)\b`)
-	height  = []rule{
+	perUnit = regexp.MustCompile(`(\d(?: ?[\pL%]+){0,4}) ?/ ?(100 kilometres|h|hr|s|sec|min|wk|mo|yr|kg|lb|km|L|kWh|second|minute|hour|day|night|week|month|year|person)\b`)
+	// usualForms writes measures with the symbols that units has.
+	usualForms = []rule{
 		replace(`\b(\d)['′’] ?(\d\d?)["″”]`, "$1 ft ${2}in"),
 		replace(`(\d)′`, "$1 ft"),
 		replace(`(\d)″`, "${1}in"),
+		replace(`(\b(?i:an?) [\d./]+)["”]( \p{Ll})|(\d)["”]( (?:long|wide|tall|high|deep|thick)\b)`, "$1${3}in$2$4"), // and not the end of a quotation
 		replace(`[°º] ?([CF])\b`, "°$1"),
+		replace(`\b(\d+) ?h ?(\d+) ?m ?(\d+) ?s\b`, "$1 h $2 min $3 s"),
+		replace(`\b(\d+) ?h ?(\d+) ?m\b`, "$1 h $2 min"),
+		replace(`\b(\d+)m ?(\d+)s\b`, "$1 min $2 s"),
+		replace(`(\b(?i:wait(?:ed)?|last(?:s|ed))(?: for)? \d+)m\b|(\b\d+)m( (?:ago|late|later))\b`, "$1$2 min$3"),
+		replace(`(\d)[mM]( (?:people|users|views|visitors|customers|residents|copies|dollars|euros|pounds))\b`, "$1 million$2"),
 	}
 
-	inCode       = regexp.MustCompile(`[\pL\d_]$`)
-	wordGoesOn   = regexp.MustCompile(`^(?:[\d_]|[-'’.&]\pL)`) // "3 T-shirts", "5 A.M."
-	decadeBefore = after(`the|his|her|their|my|your|early|late|mid-?`)
-	inchesAfter  = before(`long|wide|tall|high|deep|thick|by`)
-	wholePart    = regexp.MustCompile(`\d[ -]$`)
-	article      = after(`a|an`)
+	wholePart = regexp.MustCompile(`\d[ -]$`)
+	article   = after(`a|an`)
 )
 
 func sayUnits(text string) string {
-	text = rewrite(measure, apply(height, text), sayMeasure)
+	text = rewrite(measure, apply(usualForms, text), sayMeasure)
 	text = rewrite(perUnit, text, func(m match) string { return m.groups[1] + per(m.groups[2], "") })
 	return rewrite(bareUnit, text, func(m match) string {
 		top, bottom, _ := strings.Cut(m.groups[0], "/")
-		return " " + units[top].many + per(bottom, "")
+		symbol := strings.TrimRight(top, "²³")
+		return " " + raised(units[symbol].many, top[len(symbol):]) + per(bottom, "")
 	})
 }
 
@@ -92,36 +101,19 @@ func sayMeasure(m match) string {
 		return m.groups[0]
 	}
 	name := unit.many
-	underOne := strings.Contains(amount, "/") && !wholePart.MatchString(m.before)
+	underOne := strings.Contains(amount, "/") && value(amount) < 1 && !wholePart.MatchString(m.before)
 	if amount == "1" || underOne || gap == "-" || article.MatchString(m.before) {
 		name = unit.one
 	}
 	switch {
 	case strings.HasPrefix(kind, "fl"):
 		name = "fluid " + name
-	case kind != "", strings.ContainsAny(power, "2²"):
+	case kind != "":
 		name = "square " + name
-	case power != "":
-		name = "cubic " + name
+	default:
+		name = raised(name, power)
 	}
 	return amount + " " + name + per(perSymbol, perPower) + strings.TrimPrefix(abbreviated, ".")
-}
-
-// isMeasure reports whether a number and a unit's symbol are not something else.
-func isMeasure(m match) bool {
-	amount, gap, symbol := m.groups[1], m.groups[2], m.groups[4]
-	abbreviated := m.groups[8] != ""
-	switch {
-	case inCode.MatchString(m.before), !abbreviated && wordGoesOn.MatchString(m.after) && gap != "-":
-		return false
-	case symbol == "in": // mostly a preposition
-		return gap == "" || abbreviated || m.groups[3]+m.groups[5] != "" || inchesAfter.MatchString(m.after)
-	case symbol == "s" && gap == "" && strings.HasSuffix(amount, "0"): // "the 90s"
-		return len(amount) != 4 && !decadeBefore.MatchString(m.before) && !strings.HasSuffix(m.before, "'")
-	case symbol == "B": // mostly billions, or a flat
-		return false
-	}
-	return len(symbol) > 1 || !label.MatchString(m.before) // "seat 12A"
 }
 
 // per returns the words for what a unit is divided by, if anything.
@@ -133,14 +125,19 @@ func per(symbol, power string) string {
 	if unit, known := units[symbol]; known {
 		name = unit.one
 	}
+	if symbol == "s" && power != "" {
+		return " per second squared"
+	}
+	return " per " + raised(name, power)
+}
+
+// raised names a unit with its power, which is 2, 3 or empty.
+func raised(name, power string) string {
 	switch {
 	case power == "":
-	case symbol == "s":
-		name += " squared"
+		return name
 	case strings.ContainsAny(power, "2²"):
-		name = "square " + name
-	default:
-		name = "cubic " + name
+		return "square " + name
 	}
-	return " per " + name
+	return "cubic " + name
 }
