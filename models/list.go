@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood/internal/disk/cachedir"
+	"github.com/sapwood/sapwood/internal/sound/voices"
 	"github.com/sapwood/sapwood/models/internal/config"
 	"github.com/sapwood/sapwood/models/internal/gguf"
 	"github.com/sapwood/sapwood/models/internal/hub"
@@ -64,8 +65,6 @@ type item struct {
 	files     []string    // in folder
 	converted []string
 }
-
-const voiceRepository = "rhasspy/piper-voices"
 
 func survey(ctx context.Context) (items []*item, err error) {
 	folders, err := hub.Scan()
@@ -126,7 +125,8 @@ func itemsOf(folder *hub.Folder, converted map[string][]string) []*item {
 // owner names the item that a file belongs to. A voice is one item in all
 // revisions, since its name cannot choose among them.
 func owner(folder *hub.Folder, snapshot hub.Snapshot, file string) *item {
-	if voice, ok := strings.CutSuffix(strings.TrimSuffix(path.Base(file), ".json"), ".onnx"); ok && folder.ID == voiceRepository {
+	voice := voices.Owner(folder.ID, file)
+	if voice != "" {
 		return &item{Entry: Entry{Name: voice, Kind: "voice"}, folder: folder}
 	}
 	it := &item{Entry: Entry{Name: folder.ID}, folder: folder, revisions: append(slices.Clip(snapshot.Refs), snapshot.Commit)}

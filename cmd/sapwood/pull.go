@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sapwood/sapwood/engine/speech"
+	"github.com/sapwood/sapwood/internal/sound/voices"
 	"github.com/sapwood/sapwood/models"
 )
 
@@ -40,7 +41,7 @@ func pullCommand() *cobra.Command {
 
 // pullAny tells a voice by its name, and Whisper from a language model by its config.
 func pullAny(ctx context.Context, name string, options *models.Options) (string, error) {
-	if speech.IsVoice(name) {
+	if voices.IsName(name) {
 		return speech.PullVoice(ctx, name, options)
 	}
 	path, err := models.Pull(ctx, name, options)

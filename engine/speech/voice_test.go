@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/sound/voices"
 	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
@@ -130,7 +131,7 @@ func TestDamagedDownloadOfAVoiceIsRefused(t *testing.T) {
 	const name = "en_US-tiny-low"
 	for _, suffix := range []string{".onnx", ".onnx.json"} {
 		file := "en/en_US/tiny/low/" + name
-		snapshot := tinymodel.InHubCache(t, repository, map[string]string{file + ".onnx": oneSpeaker, file + ".onnx.json": oneSpeaker + ".json"})
+		snapshot := tinymodel.InHubCache(t, voices.Repository, map[string]string{file + ".onnx": oneSpeaker, file + ".onnx.json": oneSpeaker + ".json"})
 		open(t, name, nil)
 		tinymodel.Damage(t, filepath.Join(snapshot, file+suffix))
 		if _, err := OpenVoice(t.Context(), name, nil); err == nil || !strings.Contains(err.Error(), `"sapwood pull --update `+name+`"`) {

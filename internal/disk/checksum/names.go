@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/sapwood/sapwood/internal/sound/voices"
 )
 
 // maxLinks is the length of the longest chain of links that Linux follows.
@@ -49,13 +51,14 @@ func pullName(filePath string) string {
 		return ""
 	}
 	id, commit, file := strings.ReplaceAll(match[1], "--", "/"), match[2], match[3]
-	voice, isVoice := strings.CutSuffix(strings.TrimSuffix(path.Base(file), ".json"), ".onnx")
-	switch extension := strings.ToLower(path.Ext(file)); {
-	case isVoice && id == "rhasspy/piper-voices":
+	voice := voices.Owner(id, file)
+	extension := strings.ToLower(path.Ext(file))
+	switch {
+	case voice != "":
 		return voice
 	case extension == ".gguf":
 		return id + "@" + commit + ":" + file
-	case isVoice, extension == ".bin", strings.Contains(file, "/"):
+	case strings.HasSuffix(strings.TrimSuffix(file, ".json"), ".onnx"), extension == ".bin", strings.Contains(file, "/"):
 		return ""
 	}
 	return id + "@" + commit

@@ -27,8 +27,8 @@ type Reader struct {
 	sized  bool      // whether it promises anything
 }
 
-// ErrCut follows the last sample of a file that holds fewer than its header says.
-var ErrCut = errors.New("the file ends before its header says that it does")
+// errCut follows the last sample of a file that holds fewer than its header says.
+var errCut = errors.New("the file ends before its header says that it does")
 
 // A program that writes to a pipe cannot go back to fill in the size. It says
 // 0, or something huge: sox says this, and ffmpeg and arecord say more.
@@ -117,7 +117,7 @@ func (r *Reader) setFormat(format []byte) (err error) {
 
 // Read fills samples with a mix of the channels, full scale being 1. It
 // returns what has arrived, waiting only for the first frame. After the last
-// one it returns io.EOF, or ErrCut.
+// one it returns io.EOF, or errCut.
 func (r *Reader) Read(samples []float32) (int, error) {
 	frame := r.width * r.Channels
 	if r.left < int64(frame) {
@@ -127,7 +127,7 @@ func (r *Reader) Read(samples []float32) (int, error) {
 		r.left, r.sized = math.MaxInt64, false
 	}
 	if _, err := r.in.Peek(frame); errors.Is(err, io.EOF) && r.sized {
-		return 0, ErrCut
+		return 0, errCut
 	} else if err != nil {
 		return 0, cause(err)
 	}

@@ -102,7 +102,7 @@ func TestTelephoneCodesDecodeAsG711Says(t *testing.T) {
 
 func TestCutFileKeepsItsSoundAndSaysSo(t *testing.T) {
 	got, _, err := ReadAll(bytes.NewReader(build(tagInteger, 2, false, 100, []byte{0, 64, 0})))
-	if !errors.Is(err, ErrCut) || !slices.Equal(got, []float32{0.5}) {
+	if !errors.Is(err, errCut) || !slices.Equal(got, []float32{0.5}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
