@@ -60,6 +60,18 @@ func TestNoChannelCancelsAnother(t *testing.T) {
 	}
 }
 
+func TestHumThatTheChannelsShareDoesNotHideTheirOpposition(t *testing.T) {
+	for _, hertz := range []float64{50, 60} {
+		frames := record(func(int) []float64 { return []float64{1, -1} })
+		for i := range frames {
+			frames[i] += float32(0.6 * math.Sin(2*math.Pi*hertz*float64(i/2)/rate))
+		}
+		if got := gainOf(mix(t, frames, 2, 0)); got < 0.98 {
+			t.Errorf("under a hum of %v Hz, the voice is at %.2f", hertz, got)
+		}
+	}
+}
+
 func TestPolarityMayChangeMidway(t *testing.T) {
 	for _, first := range []float64{1, -1} {
 		frames := record(func(frame int) []float64 {
