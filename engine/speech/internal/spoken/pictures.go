@@ -48,7 +48,6 @@ var (
 	isSubject    = regexp.MustCompile(`^ (?:is|are|in|on|at|near|ahead|detected)\b`)
 	nextWord     = regexp.MustCompile(`^ (\pL{3,}?)s?\b`)
 	wayIsDue     = after(`turn|go|move|swipe|look|keep|head|exit|press|the`)
-	verbIsDue    = after(`I|we`)
 	endsNumber   = regexp.MustCompile(`\d\s?[\pL%°]{0,3}$`)
 	isNumber     = regexp.MustCompile(`^[-−$€£]?\d`)
 )
