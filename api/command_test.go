@@ -10,14 +10,17 @@ import (
 // What cobra's help says of a subcommand, and of a flag with its short form and value.
 var (
 	commandHelp = regexp.MustCompile(`^  (\S+)`)
-	flagHelp    = regexp.MustCompile(`^  (?:(-\w), |    )(--[\w-]+)((?: ?[^ ]+)*)  `)
+	// commandWords are a line of the listing, without the type of its flag.
+	commandWords = regexp.MustCompile(`^\w+( \w+)*( -[\w-]+)?`)
+	flagHelp     = regexp.MustCompile(`^  (?:(-\w), |    )(--[\w-]+)((?: ?[^ ]+)*)  `)
 )
 
 func TestCommandKeepsItsSubcommandsAndFlags(t *testing.T) {
 	dependOnSource(t)
 	program := filepath.Join(t.TempDir(), "sapwood")
 	output(t, "go", "build", "-o", program, "./cmd/sapwood")
-	check(t, "command.txt", offered(t, program, "sapwood"), promised)
+	manual := readManual(t)
+	check(t, "command.txt", offered(t, program, "sapwood"), func(line string) bool { return manual.shows(strings.Fields(commandWords.FindString(line))...) })
 }
 
 // offered lists what the help of a command, and of those below it, shows to users.

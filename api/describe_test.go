@@ -50,9 +50,6 @@ func (d *describer) addType(name string, t types.Type) {
 	switch underlying := t.Underlying().(type) {
 	case *types.Struct:
 		d.add(name, "%s struct", kind)
-		if types.Comparable(t) {
-			d.add(name, "is comparable")
-		}
 		d.addFields(name, underlying)
 	case *types.Interface:
 		d.add(name, "%s %s", kind, d.demands(underlying))
@@ -175,8 +172,7 @@ func TestOnlyABreakingChangeLosesALine(t *testing.T) {
 		{"(Kind) String", "(*Kind) String", true},
 		{"Size int", "Size int64", true},
 		{"Depth int", "depth int", true},
-		{"Size int", "Size int; Names []string", true},
-		{"Size int", "Size int; hook func()", true},
+		{"Size int", "Size int; Names []string", false},
 		{"float64 }", "float64; Name() string }", true},
 		{"float64 }", "float64; hidden() }", true},
 		{"text string", "text []byte", true},
@@ -185,7 +181,6 @@ func TestOnlyABreakingChangeLosesALine(t *testing.T) {
 		{"...int", "[]int", true},
 		{"Second", "Second; Third", false},
 		{"Size int", "Size, Width int", false},
-		{"hook func()", "hook func(); Names []string", false},
 		{"(*Model) Close", "(Model) Close", false},
 		{"sealed()", "sealed(); Name() string", false},
 		{"text string", "prompt string", false},

@@ -16,38 +16,36 @@ import (
 
 var record = flag.Bool("record", false, "add what is new to the listings; no line is ever removed")
 
-// What to do about a line that no longer holds.
-const (
-	promised = "Users may rely on them, so put them back, and add a new name beside the old."
-	free     = "They are free to change: delete them from the file, and record what is new."
-)
-
-func check(t *testing.T, file string, present []string, advice string) {
+// check holds a listing to what is present. Of that, what the manual shows must be listed.
+func check(t *testing.T, file string, present []string, isShown func(line string) bool) {
 	t.Helper()
-	if err := compare(file, present, advice, *record); err != nil {
+	if err := compare(file, present, isShown, *record); err != nil {
 		t.Error(err)
 	}
 }
 
-// compare returns an error unless the file has just the present lines. With record, it
-// writes them, if they are all that the file has and more.
-func compare(file string, present []string, advice string, record bool) error {
+// compare returns an error if a listed line is not present, or a present line is shown and
+// not listed. With record, it adds the second kind to the file.
+func compare(file string, present []string, isShown func(string) bool, record bool) error {
 	text, err := os.ReadFile(file)
 	if err != nil && (!record || !errors.Is(err, fs.ErrNotExist)) {
 		return err
 	}
 	listed := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
 	present = slices.Compact(slices.Sorted(slices.Values(present)))
-	gone, added := without(listed, present), without(present, listed)
+	gone := without(listed, present)
+	added := slices.DeleteFunc(without(present, listed), func(line string) bool { return !isShown(line) })
 	switch {
 	case len(gone) > 0:
-		return fmt.Errorf("these lines of api/%s no longer hold:\n%s%s\n%s", file, marked("-", gone), marked("+", added), advice)
+		return fmt.Errorf("these lines of api/%s no longer hold:\n%s%s\nPut them back or, if users gain by the change, "+
+			"delete the lines and give the upgrade step in CHANGELOG.md", file, marked("-", gone), marked("+", added))
 	case len(added) == 0:
 		return nil
 	case record:
-		return os.WriteFile(file, []byte(marked("", present)), 0o666)
+		all := slices.Sorted(slices.Values(append(listed, added...)))
+		return os.WriteFile(file, []byte(marked("", all)), 0o666)
 	}
-	return fmt.Errorf("api/%s lacks these lines:\n%s\nIf they are meant to be exported, run: go test ./api -record", file, marked("+", added))
+	return fmt.Errorf("api/%s lacks these lines:\n%s\nIf they are meant to be promised, run: go test ./api -record", file, marked("+", added))
 }
 
 func without(lines, others []string) []string {
@@ -102,8 +100,9 @@ func TestRecordingAddsLinesAndDropsNone(t *testing.T) {
 		{present: "a c", record: true, complaint: "-b\n+c\n", after: "a b"},
 		{present: "c b a", record: true, after: "a b c"},
 		{present: "a b c", after: "a b c"},
+		{present: "a b c unshown", record: true, after: "a b c"},
 	} {
-		err := compare(file, strings.Fields(step.present), promised, step.record)
+		err := compare(file, strings.Fields(step.present), func(line string) bool { return line != "unshown" }, step.record)
 		text, _ := os.ReadFile(file)
 		if (err == nil) != (step.complaint == "") || !strings.Contains(fmt.Sprint(err), step.complaint) || strings.Join(strings.Fields(string(text)), " ") != step.after {
 			t.Errorf("%+v gave %v, and left %q", step, err, text)

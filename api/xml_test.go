@@ -25,5 +25,9 @@ func TestXMLKeepsItsNodesAndPorts(t *testing.T) {
 		}
 		lines = append(lines, fmt.Sprintf("%s %s, requires %v", model.ID, model.Category, slices.Sorted(slices.Values(required))))
 	}
-	check(t, "xml.txt", lines, promised)
+	manual := readManual(t)
+	check(t, "xml.txt", lines, func(line string) bool {
+		name, _, _ := strings.Cut(line, " ") // such as On.again
+		return manual.shows(strings.Split(name, ".")...)
+	})
 }
