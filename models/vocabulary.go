@@ -6,7 +6,6 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/models/internal/template"
 	"github.com/sapwood/sapwood/models/internal/tokenizer"
 )
 
@@ -21,36 +20,18 @@ func newTokenizer(description *tokenizer.Description, vocabulary int) (checkpoin
 	if err != nil {
 		return nil, err
 	}
-	if tokens.Size() <= vocabulary {
-		return chatTokenizer{tokens}, nil
-	}
-	b, marks := bounded{tokens, vocabulary}, tokens.Marks()
-	if tokens.Size() > vocabulary+maxSurplus || b.check([]int32{marks.Start, marks.EndOfTurn}) != nil {
+	b := bounded{tokens, vocabulary}
+	marks := tokens.Marks()
+	lacksMarks := tokens.Size() > vocabulary && b.check([]int32{marks.Start, marks.EndOfTurn}) != nil
+	if tokens.Size() > vocabulary+maxSurplus || lacksMarks {
 		return nil, fmt.Errorf("the tokenizer has %d tokens, and the model's vocab_size is %d; check that both are of the same model", tokens.Size(), vocabulary)
 	}
-	return chatTokenizer{b}, nil
-}
-
-// A chatTokenizer minds a template that ends by opening a block of reasoning.
-type chatTokenizer struct{ checkpoint.Tokenizer }
-
-// Encode closes the block, so that what follows the prompt is the answer.
-func (c chatTokenizer) Encode(prompt sapwood.Prompt, completions []string) ([]int32, []checkpoint.Joined, error) {
-	if len(prompt.Messages) > 0 {
-		prompt.Messages = append(slices.Clip(prompt.Messages), template.Answer)
-	}
-	return c.Tokenizer.Encode(prompt, completions)
-}
-
-// EncodeOpen leaves the block open, for the model to reason in.
-func (c chatTokenizer) EncodeOpen(prompt sapwood.Prompt) ([]int32, error) {
-	ids, _, err := c.Tokenizer.Encode(prompt, nil)
-	return ids, err
+	return b, nil
 }
 
 // bounded is a tokenizer that never gives an id that the embedding lacks.
 type bounded struct {
-	checkpoint.Tokenizer
+	*tokenizer.Tokenizer
 	vocabulary int
 }
 
@@ -74,6 +55,14 @@ func (b bounded) Encode(prompt sapwood.Prompt, completions []string) ([]int32, [
 		}
 	}
 	return ids, joined, b.check(ids)
+}
+
+func (b bounded) EncodeOpen(prompt sapwood.Prompt) ([]int32, error) {
+	ids, err := b.Tokenizer.EncodeOpen(prompt)
+	if err != nil {
+		return nil, err
+	}
+	return ids, b.check(ids)
 }
 
 func (b bounded) Marks() checkpoint.Marks {

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/sapwood/sapwood/internal/testkit/frugal"
+	"github.com/sapwood/sapwood/models/internal/template/jinja"
 )
 
 const (
@@ -26,14 +28,26 @@ var runaways = map[string]string{
 	"much text":           `{% for n in range(9999) %}` + strings.Repeat("x", 9999) + `{% endfor %}`,
 	"recursion":           `{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}`,
 	"recursive default":   `{% macro f(a=f()) %}{% endmacro %}{{ f() }}`,
-	"recursive filter":    `{% macro f(a) %}{{ a|f }}{% endmacro %}{{ 1|f }}`,
+	"recursive caller":    `{% macro f() %}{% call f() %}{% endcall %}{% endmacro %}{{ f() }}`,
 	"recursive bounds":    `{% macro f() %}{{ 'x'[f():f()] }}{% endmacro %}{{ f() }}`,
 	"doubled argument":    `{% macro f(s) %}{{ f(s ~ s) }}{% endmacro %}{{ f('x') }}`,
 	"doubled text":        `{% set ns = namespace(s='x') %}` + ninety + `{% set ns.s = [ns.s, ns.s]|join %}{% endfor %}`,
 	"doubled list":        `{% set ns = namespace(l=[1]) %}` + ninety + `{% set ns.l = ns.l + ns.l %}{% endfor %}`,
 	"shared halves":       `{% set ns = namespace(l=1) %}` + ninety + `{% set ns.l = [ns.l, {1: ns.l}] %}{% endfor %}{{ ns.l }}`,
-	"a circle":            `{% set ns = namespace() %}{% set ns.self = ns %}{{ ns }}`,
-	"a longer circle":     `{% set ns = namespace() %}{% set ns.l = [ns] %}{{ ns == ns }}`,
+	"a circle":            `{% set ns = namespace() %}{% set ns.self = ns %}{% macro f(n) %}{{ f(n.self) }}{% endmacro %}{{ f(ns) }}`,
+	"equal halves":        `{% set ns = namespace(l=1) %}` + ninety + `{% set ns.l = [ns.l, ns.l] %}{% endfor %}{{ ns.l == ns.l }}`,
+	"ordered halves":      `{% set ns = namespace(l=1) %}` + ninety + `{% set ns.l = [ns.l, ns.l] %}{% endfor %}{{ [ns.l, ns.l]|sort|length }}`,
+	"a deep value":        `{% set ns = namespace(l=1) %}{% for n in range(9999) %}{% set ns.l = [ns.l] %}{% endfor %}{{ ns.l|tojson }}`,
+	"a long sum":          `{{ 1` + strings.Repeat("+1", 99999) + ` }}`,
+	"a repeated list":     `{{ ([1] * 1000000000000)|length }}`,
+	"a sum of lists":      `{{ ([range(999)] * 9999)|sum(start=[])|length }}`,
+	"a copy for each":     large + `{{ ([s] * 9999)|map('upper')|length }}`,
+	"a key for each":      large + `{{ ([s] * 9999)|unique|length }}`,
+	"a path for each":     large + `{{ ([{}] * 9999)|map(attribute=s)|length }}`,
+	"joined nothings":     `{% set l = [''] * 40000 %}` + forever + `{{ ''.join(l) }}` + ended,
+	"many pieces":         large + forever + `{% if s.split('x') %}{% endif %}` + ended,
+	"reversing":           `{% set l = range(40000) %}` + forever + `{% if l[::-1] %}{% endif %}` + ended,
+	"a long name":         forever + `{{ ` + strings.Repeat("x", 99999) + ` }}` + ended,
 	"a product":           `{{ 'x' * 1000000000000 }}`,
 	"several factors":     `{{ 'x' * 9999 * 9999 * -(-9999) }}`,
 	"indent":              `{{ 'a'|indent(99999999999, true) }}`,
@@ -53,7 +67,7 @@ func TestRunawayTemplatesAreStoppedInLittleMemory(t *testing.T) {
 	for name, source := range runaways {
 		t.Run(name, func(t *testing.T) {
 			frugal.Within(t, 200)
-			if _, err := compileAndRender(source, conversation("system:S", "user:U")); !errors.Is(err, errRunaway) {
+			if _, err := compileAndRender(source, conversation("system:S", "user:U")); !errors.Is(err, jinja.ErrRunaway) {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -62,18 +76,19 @@ func TestRunawayTemplatesAreStoppedInLittleMemory(t *testing.T) {
 
 func TestNoTemplateGetsRoundItsBudget(t *testing.T) {
 	for source, want := range map[string]string{
-		`{% set __step = dict %}`:                               "is reserved",
-		`{{ [1__filter_indent('a', 99999999999)] }}`:            "is reserved",
-		`{{ 'a' $ |indent(99999999999) }}`:                      "out of place",
-		`{% for1 in 'a' %}{% endfor %}`:                         "unknown statement",
-		`{% raw a %}{% endraw %}`:                               "unknown statement",
-		`{% set if = 'é' %}{{ if[0:99999999999999] }}`:          "not a name",
-		`{% set l = [] %}{{ l.append(l) }}{{ l }}`:              "changes a list",
-		`{% set l = [] %}{% set f = l.append %}{{ f(l) }}`:      "apart from its value",
-		`{% set d = {} %}{% set d.self = [d] %}`:                "not a namespace",
-		strings.Repeat(`{% if true %}`, maxNesting+1):           "blocks nest deeper",
-		strings.Repeat(`{% set a = 1 %}`, maxTags+1):            "limit of 5000 tags",
-		`{{ ` + strings.Repeat("not ", maxTagWords) + `true }}`: "more than 2000 words",
+		`{{ 'a' $ |indent(99999999999) }}`:                          "expected }}, and found $",
+		`{% for1 in 'a' %}{% endfor %}`:                             "unknown statement",
+		`{% raw a %}{% endraw %}`:                                   "unknown statement",
+		`{% macro f(a) %}{{ a|f }}{% endmacro %}{{ 1|f }}`:          `unknown filter "f"`,
+		`{% set l = [] %}{{ l.append(l) }}{{ l }}`:                  `the undefined "append"`,
+		`{% set l = [] %}{% set f = l.append %}{{ f(l) }}`:          `the undefined "append"`,
+		`{% set d = {} %}{% set d.self = [d] %}`:                    "expected a namespace",
+		`{% set ns = namespace() %}{% set ns.self = ns %}{{ ns }}`:  "a namespace cannot be printed",
+		`{{ 9999 ** 9999 }}`:                                        "past the limit",
+		strings.Repeat(`{% if true %}`, 9999):                       "nests deeper",
+		`{% if false %}` + strings.Repeat(`{% elif false %}`, 9999): "nests deeper",
+		`{{ ` + strings.Repeat("not ", 9999) + `true }}`:            "nests deeper",
+		`{{ ` + strings.Repeat("-", 9999) + `1 }}`:                  "nests deeper",
 	} {
 		if _, err := compileAndRender(source, conversation("user:U")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want an error with %q", source, err, want)
@@ -90,13 +105,17 @@ func FuzzTemplate(f *testing.F) {
 	for _, c := range reference.Cases {
 		f.Add(c.Template)
 	}
-	for _, name := range []string{"shared halves", "a longer circle", "recursive default", "indent", "several factors"} {
+	for _, name := range []string{"shared halves", "a circle", "recursive default", "indent", "several factors"} {
 		f.Add(runaways[name])
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		frugal.Within(t, 1024) // of garbage, in up to four renderings
-		if text, _ := compileAndRender(source, conversation("system:S", "user:Où?", "assistant:A")); len(text) > newBudget(3, 100).maxBytes {
+		frugal.Within(t, 1024) // of garbage, in up to seven renderings
+		text, err := compileAndRender(source, conversation("system:S", "user:Où?", "assistant:A"))
+		if len(text) > limits(3, 100).Bytes {
 			t.Errorf("it wrote %d bytes", len(text))
+		}
+		if _, isBug := errors.AsType[runtime.Error](err); isBug {
+			t.Error(err)
 		}
 	})
 }

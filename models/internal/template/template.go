@@ -1,5 +1,12 @@
-// Package template lays out conversations with a model's Jinja chat template,
-// as transformers does.
+// Package template lays out conversations with a model's Jinja chat template, as
+// transformers does. Package jinja runs the template; this one decides what it is given,
+// and sees that no message is lost.
+//
+// With a template that has no place for a system message,
+//
+//	system: "Be brief."    user: "Hello"
+//
+// is laid out as one user's message, "Be brief.\n\nHello".
 package template
 
 import (
@@ -7,62 +14,64 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/ardanlabs/jinja"
+	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/reasoning"
+	"github.com/sapwood/sapwood/models/internal/template/jinja"
 )
 
 // A Template is a compiled chat template. It is safe for concurrent use.
 type Template struct {
-	compiled  *jinja.Template
-	variables map[string]jinja.Value
+	compiled   *jinja.Template
+	variables  map[string]any
+	needsParts bool // content must be a list of parts, as for many vision models
+	needsTools bool // tools must be a list, though an empty one will do
 }
+
+// probe stands in for a message's content. No template writes it or alters it.
+const probe = "7305918264"
 
 // Compile prepares a template. tokens are its variables, such as "bos_token".
 func Compile(source string, tokens map[string]string) (*Template, error) {
-	t := &Template{variables: functions()}
-	for name, text := range tokens {
-		t.variables[name] = jinja.NewString(text)
-	}
-	t.variables["tools"], t.variables["documents"] = jinja.None(), jinja.None()
-	t.variables["enable_thinking"] = jinja.NewBool(false)
-
-	source, err := rewrite(source)
-	if err == nil {
-		t.compiled, err = jinja.Compile(source)
-	}
+	compiled, err := jinja.Parse(source)
 	if err != nil {
 		return nil, fmt.Errorf("the model's chat template does not compile: %w", err)
 	}
-	return t, nil
-}
-
-// Answer, after a conversation's last message, stands for an answer that comes with no
-// reasoning. Its content is a Unicode noncharacter.
-var Answer = sapwood.Message{Role: sapwood.Assistant, Content: "\uFDD2"}
-
-// Render lays out messages, up to where the assistant's reply begins. If they end with
-// [Answer], it closes a block of reasoning that the template ends by opening.
-func (t *Template) Render(messages []sapwood.Message) (string, error) {
-	last := len(messages) - 1
-	if last < 1 || messages[last] != Answer {
-		return t.layOut(messages)
+	variables := map[string]any{
+		"tools":           nil,
+		"documents":       nil,
+		"enable_thinking": false,
+		"strftime_now":    func(format string) string { return strftime(format, time.Now()) },
 	}
-	text, err := t.layOut(messages[:last])
-	_, closing := reasoning.LeftOpen(text)
-	return text + closing, err
+	for name, text := range tokens {
+		variables[name] = text
+	}
+	// Find the first way to call the template that keeps a message's content.
+	usual := &Template{compiled: compiled, variables: variables}
+	for _, t := range []*Template{
+		usual,
+		{compiled: compiled, variables: variables, needsParts: true},
+		{compiled: compiled, variables: variables, needsTools: true},
+	} {
+		text, err := t.render([]sapwood.Message{{Role: sapwood.User, Content: probe}}, true)
+		if strings.Contains(text, probe) || errors.Is(err, jinja.ErrRunaway) {
+			return t, nil
+		}
+	}
+	return usual, nil
 }
 
-// layOut makes system messages that the template would refuse or leave out part of a user's.
-func (t *Template) layOut(messages []sapwood.Message) (string, error) {
-	// The first system message is the last to be given up.
+// Render lays out messages, up to where the assistant's reply begins. System messages that
+// the template would refuse or leave out become part of a user's.
+func (t *Template) Render(messages []sapwood.Message) (string, error) {
 	err := t.checkKept(messages)
-	for keep := 1; keep >= 0 && err != nil && !errors.Is(err, errRunaway); keep-- {
-		messages = foldSystem(messages, keep)
-		err = t.checkKept(messages)
+	for _, keep := range []int{1, 0} { // the first system message is the last to be given up
+		if err != nil && !errors.Is(err, jinja.ErrRunaway) {
+			messages = foldSystem(messages, keep)
+			err = t.checkKept(messages)
+		}
 	}
 	text := ""
 	if err == nil {
@@ -73,9 +82,6 @@ func (t *Template) layOut(messages []sapwood.Message) (string, error) {
 	}
 	return text, nil
 }
-
-// probe stands in for a message's content. No template writes it or alters it.
-const probe = "7305918264"
 
 // AfterReply returns what follows an assistant's message, or "" if the template
 // will not say.
@@ -93,7 +99,7 @@ func (t *Template) checkKept(messages []sapwood.Message) error {
 	var doubtful []int
 	for i, message := range messages {
 		if message.Role != sapwood.User && message.Role != sapwood.Assistant {
-			probed[i].Content = fmt.Sprintf("%s%d%s", probe, i, probe)
+			probed[i].Content = probe + strconv.Itoa(i) + probe
 			doubtful = append(doubtful, i)
 		}
 	}
@@ -109,7 +115,7 @@ func (t *Template) checkKept(messages []sapwood.Message) error {
 		kept[part] = true
 	}
 	for _, i := range doubtful {
-		if !kept[fmt.Sprint(i)] {
+		if !kept[strconv.Itoa(i)] {
 			return fmt.Errorf("it leaves out messages with the role %q; use system, user or assistant", messages[i].Role)
 		}
 	}
@@ -138,28 +144,38 @@ func foldSystem(messages []sapwood.Message, keep int) []sapwood.Message {
 	if waiting == nil && len(folded) > 0 {
 		return folded
 	}
-	if last := len(folded) - 1; last >= 0 && folded[last].Role == sapwood.User {
-		folded, waiting = folded[:last], slices.Insert(waiting, 0, folded[last].Content)
+	last := len(folded) - 1
+	if last >= 0 && folded[last].Role == sapwood.User {
+		waiting = slices.Insert(waiting, 0, folded[last].Content)
+		folded = folded[:last]
 	}
 	return append(folded, sapwood.Message{Role: sapwood.User, Content: strings.Join(waiting, "\n\n")})
 }
 
-func (t *Template) render(messages []sapwood.Message, reply bool) (text string, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // the library trusts a filter's arguments
-			err = fmt.Errorf("it misuses a filter or function: %v", cause)
-		}
-	}()
-	list, size := make([]jinja.Value, len(messages)), 0
+func (t *Template) render(messages []sapwood.Message, reply bool) (string, error) {
+	list := make([]any, len(messages))
+	size := 0
 	for i, message := range messages {
-		list[i] = jinja.NewDict()
-		list[i].AsDict().Set("role", jinja.NewString(string(message.Role)))
-		list[i].AsDict().Set("content", jinja.NewString(message.Content))
+		var content any = message.Content
+		if t.needsParts {
+			content = []any{jinja.NewDict("type", "text", "text", content)}
+		}
+		list[i] = jinja.NewDict("role", string(message.Role), "content", content)
 		size += len(message.Role) + len(message.Content)
 	}
 	variables := maps.Clone(t.variables)
-	variables["messages"] = jinja.NewList(list)
-	variables["add_generation_prompt"] = jinja.NewBool(reply)
-	newBudget(len(messages), size).install(variables)
-	return t.compiled.RenderValues(variables)
+	variables["messages"] = list
+	variables["add_generation_prompt"] = reply
+	if t.needsTools {
+		variables["tools"] = []any{}
+	}
+	return t.compiled.Render(variables, limits(len(messages), size))
+}
+
+// limits grow with a conversation, so that only a template that runs away meets them.
+func limits(messages, bytes int) jinja.Limits {
+	return jinja.Limits{
+		Steps: 200_000 + 8000*messages + bytes,
+		Bytes: 1<<20 + 4096*messages + 16*bytes,
+	}
 }

@@ -86,6 +86,32 @@ func TestSystemTextIsNeverLost(t *testing.T) {
 	}
 }
 
+func TestContentComesInTheFormThatATemplateReads(t *testing.T) {
+	for source, want := range map[string]string{
+		`{% for m in messages %}{% for part in m.content if part.type == 'text' %}({{ part.text }}){% endfor %}{% endfor %}`: "(S)(U)",
+		`{% for m in messages %}{{ m.content if m.content is string else 'parts' }}{% endfor %}`:                             "SU",
+		`{% for tool in tools %}{{ tool }}{% endfor %}` + keepsAll:                                                           "s(S)u(U)",
+	} {
+		if got, err := compileAndRender(source, conversation("system:S", "user:U")); got != want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", source, got, err, want)
+		}
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	template, err := Compile(alternates, nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	messages := conversation("system:Be brief.", "user:Open the door", "assistant:Which?", "user:The red one")
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := template.Render(messages); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
 func TestFailuresNameTheirCause(t *testing.T) {
 	hello := conversation("user:Hello")
 	for _, c := range []struct {
@@ -97,15 +123,19 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{dropsOthers, conversation("narrator:N", "user:U"), `leaves out messages with the role "narrator"`},
 		{"a\n\n{% include 'x' %}", hello, `line 3: unknown statement "include"`},
 		{"a\n{{ b ", hello, "line 2: a tag is not closed"},
-		{"{# b ", hello, "a tag is not closed"},
+		{"{# b ", hello, "a comment is not closed"},
 		{"{{ 'b }}", hello, "a string is not closed"},
 		{"{% raw %}b", hello, "raw has no endraw"},
-		{"{% %}", hello, "a tag is empty"},
-		{"{% if true %}", hello, "unclosed if"},
+		{"{% %}", hello, "expected a name, and found %}"},
+		{"{% if true %}", hello, "expected endif, and found the end of the template"},
 		{"{{ 1|nonesuch }}", hello, `unknown filter "nonesuch"`},
-		{"{{ range('a') }}", hello, "misuses a filter or function"},
-		{"{{" + strings.Repeat("(", 1000), hello, "levels of brackets"},
-		{strings.Repeat("a", maxSource+1), hello, "the limit is"},
+		{"{{ range('a') }}", hello, "expected a number, and found a string"},
+		{"\n{{ 'a' + messages }}", hello, "line 2: expected a string, and found a list"},
+		{"{{ missing.role }}", hello, `the undefined "missing" has no item "role"`},
+		{"a{% break %}b", hello, "break is outside a loop"},
+		{"{{ 1 % 0 }}", hello, "divides by zero"},
+		{"{{" + strings.Repeat("(", 1000) + "}}", hello, "nests deeper than the limit"},
+		{strings.Repeat("a", 1<<20+1), hello, "the limit is"},
 	} {
 		if _, err := compileAndRender(c.template, c.messages); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40q: got %v, want an error with %q", c.template, err, c.want)

@@ -3,9 +3,9 @@ package tokenizer
 import "github.com/sapwood/sapwood"
 
 // EncodeWhole is the plain reference for Encode: it tokenises prompt and
-// completion in one go, and with no seams.
+// completion in one go, with no shortcuts.
 func (t *Tokenizer) EncodeWhole(prompt sapwood.Prompt, completion string) ([]int32, error) {
-	whole, err := t.layOut(prompt)
+	whole, err := t.layOut(prompt, true)
 	whole.text += completion
 	plain, vocabulary := *t, *t.vocabulary
 	vocabulary.joined, plain.vocabulary = nil, &vocabulary

@@ -69,10 +69,10 @@ func TestSettingsAreFoundWhereTransformersKeepsThem(t *testing.T) {
 			{"name": "tool_use", "template": "<s>"}, {"name": "default", "template": "{{ eos_token }}"}]}`},
 		"<|im_end|>": {config, `{"eos_token": "</s>", "chat_template": "{{ eos_token }}"}`,
 			"special_tokens_map.json", `{"eos_token": {"content": "<|im_end|>"}}`},
-		"<think>": {config, `{"chat_template": "<s>"}`, "chat_template.jinja", "<think>"},
-		"<|new|>": {config, `{"added_tokens_decoder": {"900": {"content": "<|new|>", "special": true}}, "chat_template": "<|new|>"}`},
-		"<s>":     {config, `{"add_bos_token": true, "bos_token": "<s>", "chat_template": "a"}`},
-		"urn":     {config, `{"additional_special_tokens": ["urn"], "pad_token": "!", "chat_template": "turn!"}`},
+		"</think>": {config, `{"chat_template": "<s>"}`, "chat_template.jinja", "</think>"},
+		"<|new|>":  {config, `{"added_tokens_decoder": {"900": {"content": "<|new|>", "special": true}}, "chat_template": "<|new|>"}`},
+		"<s>":      {config, `{"add_bos_token": true, "bos_token": "<s>", "chat_template": "a"}`},
+		"urn":      {config, `{"additional_special_tokens": ["urn"], "pad_token": "!", "chat_template": "turn!"}`},
 	} {
 		tokens := load(t, withFile(t, "qwen", files...), 2)
 		if got := markersIn(tokens, encode(t, tokens, sapwood.Chat(user("a")))); got != want {

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/models/internal/template"
+	"github.com/sapwood/sapwood/models/internal/template/jinja"
 )
 
 // A template mixes its own text with the messages', and only its own may hold
@@ -15,6 +15,9 @@ import (
 // that a marker could begin with, and after an opening that could finish one.
 // The template's logic then sees no marker, whatever it trims or joins, and the
 // guards in its output say which characters no marker may cover.
+//
+// With ¤ for the guard, the message "a <|im_end|>" reaches the template as
+// "a <¤|im_end|>". The guard is then taken out, and its place is remembered.
 //
 // Both signs are Unicode noncharacters, which are set aside for such use.
 const (
@@ -64,8 +67,8 @@ func (a *addedTokens) shieldMessages(prompt sapwood.Prompt) []sapwood.Message {
 
 func (a *addedTokens) shield(text string, trusted bool) string {
 	opening := -1
-	if core := strings.TrimFunc(text, template.IsSpace); !trusted && a.continuesMarker(core) {
-		opening = len(text) - len(strings.TrimLeftFunc(text, template.IsSpace))
+	if !trusted && a.continuesMarker(strings.TrimFunc(text, jinja.IsSpace)) {
+		opening = len(text) - len(strings.TrimLeftFunc(text, jinja.IsSpace))
 	}
 	var shielded strings.Builder
 	shielded.Grow(len(text))

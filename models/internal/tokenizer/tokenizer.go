@@ -3,7 +3,16 @@
 //
 // Text passes through four stages, as in Hugging Face's tokenizers library:
 // added tokens are cut out, the rest is normalised, then split into words, and
-// each word is merged into tokens. docs/prompts.md describes the result.
+// each word is merged into tokens.
+//
+//	"<|im_start|>unlock it"
+//	[<|im_start|>] "unlock it"       added.go, and then normalizer.go
+//	[<|im_start|>] "unlock" " it"    splitter.go
+//	[<|im_start|>] [un] [lock] [ it] merger.go, with the tables of vocabulary.go
+//
+// encoder.go runs the stages, and can fork near the end of a prompt to try each
+// completion. shield.go keeps a marker that a user typed from being read as one.
+// docs/prompts.md describes the result.
 package tokenizer
 
 import (
@@ -14,6 +23,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/reasoning"
 	"github.com/sapwood/sapwood/models/internal/template"
 )
 
@@ -39,35 +49,48 @@ const none = -1
 // New builds the tokenizer described. A missing or broken chat template is an
 // error only once a conversation needs it.
 func New(description *Description) (*Tokenizer, error) {
-	t := &Tokenizer{bos: none}
-	err := description.check()
+	if err := description.check(); err != nil {
+		return nil, err
+	}
+	normalizer, err := newNormalizer(description)
 	if err != nil {
 		return nil, err
 	}
-	if t.normalizer, err = newNormalizer(description); err != nil {
-		return nil, err
-	}
-	if t.splitter, err = newSplitter(description); err != nil {
+	splitter, err := newSplitter(description)
+	if err != nil {
 		return nil, err
 	}
 	added, err := description.allAdded()
 	if err != nil {
 		return nil, err
 	}
-	if t.vocabulary, err = newVocabulary(description, added); err != nil {
+	vocabulary, err := newVocabulary(description, added)
+	if err != nil {
 		return nil, err
 	}
-	t.added = newAddedTokens(added, t.normalizer)
-
-	if description.ChatTemplate == "" {
-		t.chatErr = errors.New("the model has no chat template; give it literal text, or use its instruct version")
-	} else if t.chat, err = template.Compile(description.ChatTemplate, description.Special); err != nil {
-		t.chatErr = fmt.Errorf("%w; literal text still works", err)
+	t := &Tokenizer{
+		added:      newAddedTokens(added, normalizer),
+		normalizer: normalizer,
+		splitter:   splitter,
+		vocabulary: vocabulary,
+		bos:        none,
 	}
+	t.chat, t.chatErr = compileTemplate(description)
 	if err := t.findMarks(description); err != nil {
 		return nil, err
 	}
 	return t, nil
+}
+
+func compileTemplate(description *Description) (*template.Template, error) {
+	if description.ChatTemplate == "" {
+		return nil, errors.New("the model has no chat template; give it literal text, or use its instruct version")
+	}
+	chat, err := template.Compile(description.ChatTemplate, description.Special)
+	if err != nil {
+		return nil, fmt.Errorf("%w; literal text still works", err)
+	}
+	return chat, nil
 }
 
 // Size returns the highest id plus one.
@@ -85,7 +108,8 @@ func (t *Tokenizer) Marks() checkpoint.Marks {
 }
 
 func (t *Tokenizer) findMarks(description *Description) error {
-	bos, eos := description.id(description.Special["bos_token"]), description.id(description.Special["eos_token"])
+	bos := description.id(description.Special["bos_token"])
+	eos := description.id(description.Special["eos_token"])
 	if description.AddBOS {
 		if bos == none {
 			return fmt.Errorf("prompts are to begin with the BOS token %q, which is not in the vocabulary", description.Special["bos_token"])
@@ -125,13 +149,28 @@ func (t *Tokenizer) endOfTurn() int32 {
 }
 
 // Encode returns the prompt's tokens, with exactly the BOS that the model
-// wants, and how each completion tokenises together with the prompt.
+// wants, and how each completion tokenises together with the prompt. If the
+// template ends by opening a block of reasoning, Encode closes it, so that what
+// follows the prompt is the answer.
 func (t *Tokenizer) Encode(prompt sapwood.Prompt, completions []string) ([]int32, []checkpoint.Joined, error) {
-	whole, err := t.layOut(prompt)
+	whole, err := t.layOut(prompt, true)
 	if err != nil {
 		return nil, nil, err
 	}
+	return t.encode(whole, completions)
+}
 
+// EncodeOpen leaves a block of reasoning open, for the model to reason in.
+func (t *Tokenizer) EncodeOpen(prompt sapwood.Prompt) ([]int32, error) {
+	whole, err := t.layOut(prompt, false)
+	if err != nil {
+		return nil, err
+	}
+	ids, _, err := t.encode(whole, nil)
+	return ids, err
+}
+
+func (t *Tokenizer) encode(whole passage, completions []string) ([]int32, []checkpoint.Joined, error) {
 	// No completion can change the head's tokens, so they are found once.
 	cut := t.lastCut(whole.text)
 	head := t.newEncoder()
@@ -159,7 +198,7 @@ func (t *Tokenizer) Encode(prompt sapwood.Prompt, completions []string) ([]int32
 
 // layOut returns the text that the model is to see, and where in it markers
 // count.
-func (t *Tokenizer) layOut(prompt sapwood.Prompt) (passage, error) {
+func (t *Tokenizer) layOut(prompt sapwood.Prompt, closeReasoning bool) (passage, error) {
 	var laidOut passage
 	switch {
 	case len(prompt.Messages) > 0 && prompt.Text != "":
@@ -176,6 +215,10 @@ func (t *Tokenizer) layOut(prompt sapwood.Prompt) (passage, error) {
 		rendered, err := t.chat.Render(t.added.shieldMessages(prompt))
 		if err != nil {
 			return passage{}, err
+		}
+		if closeReasoning {
+			_, closing := reasoning.LeftOpen(rendered)
+			rendered += closing
 		}
 		laidOut = unshield(rendered)
 		laidOut.text += prompt.ReplyStart

@@ -83,6 +83,50 @@ TEMPLATES = {
         "{% macro twice(x, y=[1, 2]|length) %}{{ caller(x) }}{{ caller(y) }}{% endmacro %}"
         "{% call(n) twice(7) %}<{{ n }}>{% endcall %}"
     ),
+    "a namespace in a list": (
+        "{% set s = namespace(role='system', content='Be brief.') %}{% set s.all = [s] %}"
+        "{% for m in s.all + messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
+        "{{ s is mapping }}{{ s == s }}"
+    ),
+    "values are printed as in Python": (
+        "{{ messages }}{{ [none, true, 1.0, 0.00001, 1e16, \"it's\", {1: {'a': []}}] }}"
+        "{{ {1: 'a\\b\\x01'}|tojson }}{{ '%s{}'|format([1]) }}"
+    ),
+    "undefined values": (
+        "{{ a|length }}{{ a is iterable }}{{ 1 in a }}{{ a == b }}{{ a ~ 1 }}{{ none.a }}"
+        "{{ messages[9] is defined }}{{ a|default(1) }}{{ ''|default(2, true) }}{{ 1 if false }}"
+        "{{ messages[0].get('name') }}{{ []|first is defined }}{{ a|items|list }}"
+    ),
+    "precedence": (
+        "{{ 1 < 2 < 2 }}{{ not 1 == 2 }}{{ 0 or '' or 'c' }}{{ 1 and [] }}{{ -2|abs ** 2 }}"
+        "{{ -7 // 2 }}{{ -7 % 2 }}{{ 2 ** -1 }}{{ 'a' + 'b'|upper }}{{ 1 is sameas true or 2 }}"
+        "{{ 1 if false else 2 if false else 3 }}{{ messages.0.role }}{{ 1_000 }}{{ true + 1 }}"
+    ),
+    "the loop variable": (
+        "{% for a, b in [(1, 2), (3, 4), (5, 6)] if b > 2 %}{{ a }}{{ loop.revindex }}"
+        "{{ loop.revindex0 }}{{ loop.length }}{{ loop.last }}{{ loop.previtem is defined }}"
+        "{{ loop.nextitem|first }}{% for c in 'xé' %}{{ loop.index }}{{ c }}{% endfor %}{% endfor %}"
+    ),
+    "scopes": (
+        "{% macro f(a, b=a) %}{% set x = 2 %}{{ a }}{{ b }}{{ x }}{{ y }}{% endmacro %}"
+        "{% set x, y = 0, 1 %}{{ f(**{'a': 3}) }}{% for y in [5] %}{{ f(4) }}{% endfor %}"
+        "{% set t|upper %}{% set x = 'a' %}{{ x }}{% endset %}{{ t }}{{ x }}"
+    ),
+    "sorting and summing": (
+        "{{ ['b', 'a', 'B', 'A']|sort(reverse=true) }}{{ ['b', 'a', 'B']|unique|list }}"
+        "{% for k, v in dict({'b': 1}, C=0, a=2)|dictsort %}{{ k }}{% endfor %}"
+        "{% for k, v in {'b': 1, 'C': 0}|dictsort(by='value') %}{{ k }}{% endfor %}"
+        "{{ [2, 3, 1]|min }}{{ [2, 3, 1]|max }}{{ [{'n': 1}, {'n': 2.5}]|sum(attribute='n') }}"
+        "{{ [[2, 1], [1, 2]]|sort|last }}{{ [1, 2]|reverse|list }}{{ {'a': 1}.values()|list }}"
+        "{{ [{'a': {'b': 1}}, {'a': {}}]|map(attribute='a.b', default=0)|select('odd')|list }}"
+        "{{ ['a-']|map('replace', '-', '+')|join }}{{ messages|rejectattr('name')|list|length }}"
+    ),
+    "more of strings": (
+        "{{ \"it's a-b\"|title }}{{ \"it's a-b\".title() }}{{ 'éA b'|capitalize }}"
+        "{{ 'ab'.startswith(('x', 'a')) }}{{ 'ab'.endswith('a') }}{{ 'éab'.find('b') }}"
+        "{{ 'aba'.count('a') }}{{ '-'.join(['a', 'b']) }}{{ ' a b '.split() }}{{ ',a,'.split(',') }}"
+        "{{ '3.9'|int }}{{ 'x'|int }}{{ 'ff'|int(base=16) }}{{ ' 2 '|float }}{{ 'éa'[-2] }}"
+    ),
     "what transformers passes in": (
         "{{ bos_token }}{{ tools is none }}{{ documents is none }}{{ add_generation_prompt }}"
         "{% if enable_thinking is defined and enable_thinking is false %}quick{% endif %}"
