@@ -16,7 +16,8 @@ import (
 // such as runs of spaces, are ordinary words.
 func (a AddedToken) isMarker() bool {
 	text := strings.TrimSpace(a.Content)
-	return a.Special || len(text) > 2 && strings.ContainsRune("<[", firstRune(text)) && strings.ContainsRune(">]", lastRune(text))
+	bracketed := strings.ContainsRune("<[", firstRune(text)) && strings.ContainsRune(">]", lastRune(text))
+	return a.Special || bracketed && len(text) > 2
 }
 
 // id returns the id of the token spelt text, or none. It is for a few look-ups.
@@ -68,7 +69,9 @@ func (d *Description) allAdded() ([]AddedToken, error) {
 		// A letter of the alphabet, such as a pad token "!", must stay one.
 		if id != none && utf8.RuneCountInString(text) > 1 {
 			token := byID[id]
-			token.ID, token.Content, token.Special = id, text, true
+			token.ID = id
+			token.Content = text
+			token.Special = true
 			byID[id] = token
 		}
 	}
@@ -147,7 +150,8 @@ func (m *matcher) add(text string, token AddedToken) {
 	if m.tokens == nil {
 		m.tokens = map[string]*AddedToken{}
 	}
-	token.Content, token.Special = text, token.isMarker()
+	token.Special = token.isMarker()
+	token.Content = text
 	m.tokens[text] = &token
 	if at, found := slices.BinarySearch(m.lengths[text[0]], len(text)); !found {
 		m.lengths[text[0]] = slices.Insert(m.lengths[text[0]], at, len(text))
@@ -160,10 +164,13 @@ func (m *matcher) longest(text string, start int, allows permission) *AddedToken
 		return nil
 	}
 	for _, length := range slices.Backward(m.lengths[text[start]]) {
-		if end := start + length; end <= len(text) {
-			if token := m.tokens[text[start:end]]; token != nil && (!token.Special || allows(start, end)) {
-				return token
-			}
+		end := start + length
+		if end > len(text) {
+			continue
+		}
+		token := m.tokens[text[start:end]]
+		if token != nil && (!token.Special || allows(start, end)) {
+			return token
 		}
 	}
 	return nil
@@ -196,7 +203,10 @@ func (m *matcher) cut(text string, allows permission) iter.Seq[span] {
 			if token.RightStrip {
 				end = len(text) - len(strings.TrimLeftFunc(text[max(end, done):], unicode.IsSpace))
 			}
-			if start > done && !yield(span{done, start, none}) || !yield(span{start, end, token.ID}) {
+			if start > done && !yield(span{done, start, none}) {
+				return
+			}
+			if !yield(span{start, end, token.ID}) {
 				return
 			}
 			done = end

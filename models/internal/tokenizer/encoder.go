@@ -75,7 +75,8 @@ func (e *encoder) writeToken(id int32) {
 	if e.started || id != e.bos { // a BOS at the very start is there already
 		e.ids = append(e.ids, id)
 	}
-	e.started, e.prefixed = true, false
+	e.started = true
+	e.prefixed = false
 }
 
 func (e *encoder) writeText(text string) {
@@ -84,7 +85,8 @@ func (e *encoder) writeText(text string) {
 		text = e.splitter.prefix(text, !e.started)
 	}
 	e.open += text
-	e.started, e.prefixed = true, true
+	e.started = true
+	e.prefixed = true
 }
 
 func (e *encoder) flush() {
@@ -114,14 +116,16 @@ func (e *encoder) finish(rest passage) []int32 {
 	fork.ids = nil
 	fork.write(rest)
 	fork.flush()
-	e.merger, e.err = fork.merger, fork.err // the merger is only scratch space
+	e.merger = fork.merger // which is only scratch space
+	e.err = fork.err
 	return fork.ids
 }
 
 func (e *encoder) words() (words []string) {
 	if len(e.splitter.patterns) == 0 {
-		return e.vocabulary.splitAtSeams(e.open)
-	} else if e.err == nil {
+		return e.vocabulary.splitUnmergeable(e.open)
+	}
+	if e.err == nil {
 		words, e.err = e.splitter.split(e.open)
 	}
 	return words

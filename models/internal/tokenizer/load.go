@@ -22,7 +22,8 @@ func Describe(dir string, stops []int32) (*Description, error) {
 	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; transformers writes one with AutoTokenizer's save_pretrained", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	description, err := readTokenizerJSON(text)
@@ -49,7 +50,8 @@ func readJSON(path string, targets ...any) error {
 	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	for _, target := range targets {
@@ -90,11 +92,12 @@ func (d *Description) readSettings(dir string) error {
 	d.addSpecial(settings)
 	d.AddBOS = d.AddBOS || config.AddBOS && d.Special["bos_token"] != ""
 
-	var err error
-	d.ChatTemplate, err = readText(filepath.Join(dir, "chat_template.jinja"))
+	source, err := readText(filepath.Join(dir, "chat_template.jinja"))
 	if errors.Is(err, fs.ErrNotExist) {
-		d.ChatTemplate, err = string(config.Template), nil
+		d.ChatTemplate = string(config.Template)
+		return nil
 	}
+	d.ChatTemplate = source
 	return err
 }
 

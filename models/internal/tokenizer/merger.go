@@ -2,6 +2,7 @@ package tokenizer
 
 // A merger applies a vocabulary's merges to one word at a time: always the best
 // ranked, and of equals the leftmost. A word of n letters takes n log n steps.
+// With the merges l+o, c+k and lo+ck, "lock" is l o c k, lo c k, lo ck, and lock.
 // Its fields are scratch space.
 type merger struct {
 	ids            []int32  // by the position of a token's first letter; none elsewhere
@@ -14,10 +15,12 @@ func (m *merger) appendTokens(ids []int32, v *vocabulary, word string) []int32 {
 		return append(ids, id)
 	}
 	m.ids = v.appendLetters(m.ids[:0], word)
-	m.previous, m.next = m.previous[:0], m.next[:0]
+	m.previous = m.previous[:0]
+	m.next = m.next[:0]
 	end := int32(len(m.ids))
 	for at := range end {
-		m.previous, m.next = append(m.previous, at-1), append(m.next, at+1)
+		m.previous = append(m.previous, at-1)
+		m.next = append(m.next, at+1)
 		m.offer(v, at)
 	}
 
@@ -29,7 +32,8 @@ func (m *merger) appendTokens(ids []int32, v *vocabulary, word string) []int32 {
 			continue
 		}
 		right := m.next[at]
-		m.ids[at], m.ids[right] = merge.id, none
+		m.ids[at] = merge.id
+		m.ids[right] = none
 		m.next[at] = m.next[right]
 		if m.next[at] < end {
 			m.previous[m.next[at]] = at

@@ -50,8 +50,10 @@ func readTokenizerJSON(text string) (*Description, error) {
 		return nil, unsupported("BPE option", "end_of_word_suffix")
 	}
 	d.Added = file.Added
-	d.Unknown, d.FuseUnknown = model.Unknown, model.FuseUnknown
-	d.ByteFallback, d.IgnoreMerges = model.ByteFallback, model.IgnoreMerges
+	d.Unknown = model.Unknown
+	d.FuseUnknown = model.FuseUnknown
+	d.ByteFallback = model.ByteFallback
+	d.IgnoreMerges = model.IgnoreMerges
 	return d, cmp.Or(
 		file.Normalizer.each(d.addNormalizer),
 		file.PreTokenizer.each(d.addPreTokenizer),
@@ -194,7 +196,8 @@ func (d *Description) addPostProcessor(s *step) error {
 			if d.AddBOS {
 				return unsupported("post-processor", "TemplateProcessing with several tokens before the text")
 			}
-			d.AddBOS, d.Special["bos_token"] = true, item.SpecialToken.ID
+			d.AddBOS = true
+			d.Special["bos_token"] = item.SpecialToken.ID
 		}
 	default:
 		return unsupported("post-processor", s.Type)

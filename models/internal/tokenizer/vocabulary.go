@@ -62,7 +62,8 @@ func newVocabulary(d *Description, added []AddedToken) (*vocabulary, error) {
 
 	v := &vocabulary{unknown: none, fuseUnknown: d.FuseUnknown}
 	if d.Unknown != "" {
-		if v.unknown = d.id(d.Unknown); v.unknown == none {
+		v.unknown = d.id(d.Unknown)
+		if v.unknown == none {
 			return nil, fmt.Errorf("the unknown token %q is not in the vocabulary", d.Unknown)
 		}
 	}
@@ -93,7 +94,8 @@ func (v *vocabulary) findAlphabet(d *Description, ids map[string]int32, marker [
 		if id, found := ids[string(byteLetters[b])]; found && d.ByteLevel {
 			v.bytes[b] = id
 		} else if id, found := ids[fmt.Sprintf("<0x%02X>", b)]; found && d.ByteFallback {
-			v.bytes[b], byteOf[id] = id, byte(b)
+			v.bytes[b] = id
+			byteOf[id] = byte(b)
 		}
 	}
 	if !d.ByteLevel {
@@ -192,10 +194,10 @@ func (v *vocabulary) piece(id int32) string {
 	return v.pieces[v.offsets[id]:v.offsets[id+1]]
 }
 
-// splitAtSeams cuts text between characters that no merge joins, which changes
+// splitUnmergeable cuts text between characters that no merge joins, which changes
 // no token. SentencePiece has no words, and would otherwise have to merge a
 // whole prompt at once, and again for each completion.
-func (v *vocabulary) splitAtSeams(text string) []string {
+func (v *vocabulary) splitUnmergeable(text string) []string {
 	if v.joined == nil {
 		return []string{text}
 	}
