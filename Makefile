@@ -18,7 +18,7 @@ speech:
 test: speech
 	go build ./...
 	go test -timeout 20m -p 1 ./...
-	@for program in chromedriver pulseaudio pactl; do command -v $$program >/dev/null || echo "Skipped: the tests that need $$program."; done
+	@for program in chromium pulseaudio pactl; do command -v $$program >/dev/null || echo "Skipped: the tests that need $$program."; done
 
 # Short mode leaves out the tests that only compute for long.
 test-race: speech

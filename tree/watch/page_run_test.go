@@ -56,9 +56,9 @@ func testHaltedActions(t *testing.T, w *Watcher, open func() page) {
 }
 
 func testReruns(t *testing.T, w *Watcher, open func() page) {
+	page := open() // first, or a slow start could outlast the wait for the first tick
 	first := attach(t, w, wide(1, succeed))
 	must(t, first.Board().Store("laps", 3))
-	page := open()
 	page.Await("#state", "Waiting for the first tick")
 	page.Click(card(0) + " .icon")
 	page.awaitCard(0, ".breakpoint")
@@ -139,7 +139,7 @@ func testSilence(t *testing.T, w *Watcher, open func() page) {
 		proxy.Close()
 	}
 	defer cut()
-	page.Visit(t, proxy.URL+target.Path)
+	page.Browser = page.Visit(t, proxy.URL+target.Path)
 	page.Await("#state", "Waiting for the tree")
 
 	func() {
@@ -157,7 +157,7 @@ func testManyTabs(t *testing.T, w *Watcher, open func() page) {
 	start(t, attach(t, w, wide(1, succeed)))
 	page := open()
 	for range 6 {
-		page.NewTab(t, w.sites[0].URL)
+		page.Browser = page.Visit(t, w.sites[0].URL)
 		page.Await("#state", "Held before wide")
 	}
 	page.Click("#step")

@@ -39,8 +39,6 @@ func TestPageInABrowser(t *testing.T) {
 
 type page struct{ browser.Browser }
 
-type object = map[string]any
-
 func card(place int) string { return fmt.Sprint("#node-", place) }
 
 func (p page) awaitCard(place int, state string) {
@@ -189,11 +187,10 @@ func testHundredNodes(t *testing.T, w *Watcher, open func() page) {
 		t.Errorf("%v cards are shown, at %.2f of their size", count, fitted)
 	}
 
-	page.Act("wheel", object{"type": "scroll", "x": 500, "y": 400, "deltaX": 0, "deltaY": -400})
+	page.Scroll(500, 400, -400)
 	eventually(t, "the zoom", func() bool { return page.number(scale) > fitted })
 	before := page.number(cards + "[0].left")
-	page.Act("pointer", object{"type": "pointerMove", "x": 500, "y": 400}, object{"type": "pointerDown", "button": 0},
-		object{"type": "pointerMove", "x": 400, "y": 400}, object{"type": "pointerUp", "button": 0})
+	page.Drag(500, 400, 400, 400)
 	eventually(t, "the drag", func() bool { return page.number(cards+"[0].left") < before-99 })
 	page.Press("fr")
 	page.awaitCard(99, "[aria-selected]")

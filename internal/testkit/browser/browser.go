@@ -1,121 +1,104 @@
-// Package browser lets tests drive Chromium.
+// Package browser lets tests drive Chromium, through chromedp.
 package browser
 
 import (
-	"bufio"
-	"bytes"
+	"context"
 	"encoding/json"
 	"flag"
-	"io"
-	"net/http"
+	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/sapwood/sapwood/internal/testkit/installed"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the page in this `folder`")
 
-type object = map[string]any
+// Keys for [Browser.Press].
+const Enter, Left, Right, Down = kb.Enter, kb.ArrowLeft, kb.ArrowRight, kb.ArrowDown
 
-// A Browser is Chromium, driven through the W3C WebDriver protocol.
+// timeLimit only ends a test that has failed.
+const timeLimit = 2 * time.Minute
+
+// A Browser is a tab of Chromium.
 type Browser struct {
-	T       *testing.T
-	session string // its URL
+	T   *testing.T
+	tab context.Context
 }
 
-// WebDriver's codes for keys.
-const Enter, Left, Right, Down = "\ue007", "\ue012", "\ue014", "\ue015"
-
-// Open starts a browser for the length of a test.
+// Open starts a browser for the length of a test. chromedp turns its sandbox off only
+// for root, for whom it would not start.
 func Open(t *testing.T) Browser {
-	installed.Need(t, "chromium and chromium-driver", "chromedriver")
-	driver := exec.Command("chromedriver", "--port=0")
-	output, err := driver.StdoutPipe()
-	must(t, err)
-	must(t, driver.Start())
-	t.Cleanup(func() {
-		http.DefaultClient.CloseIdleConnections()
-		_ = driver.Process.Kill()
-		_ = driver.Wait()
-	})
-	b := Browser{T: t}
-	for lines, started := bufio.NewScanner(output), regexp.MustCompile(`successfully on port (\d+)`); b.session == ""; {
-		if !lines.Scan() {
-			t.Fatal("chromedriver did not start")
-		}
-		if port := started.FindStringSubmatch(lines.Text()); port != nil {
-			b.session = "http://127.0.0.1:" + port[1] + "/session"
-		}
-	}
-
-	arguments := []string{"--headless", "--disable-gpu", "--disable-quic", "--disable-dev-shm-usage", "--no-first-run",
-		"--disable-background-networking", "--disable-component-update", "--disable-sync"}
-	if os.Geteuid() == 0 {
-		arguments = append(arguments, "--no-sandbox") // or Chromium refuses to start
-	}
-	var created struct{ SessionID string }
-	b.Do("POST", "", object{"capabilities": object{"alwaysMatch": object{
-		"goog:chromeOptions": object{"args": arguments, "browserStartupTimeout": 300_000},
-		"goog:loggingPrefs":  object{"browser": "SEVERE"},
-		"timeouts":           object{"script": 300_000},
-	}}}, &created)
-	b.session += "/" + created.SessionID
-	t.Cleanup(func() { b.Do("DELETE", "", object{}, nil) })
-	b.Emulate("setDeviceMetricsOverride", object{"width": 1440, "height": 860, "deviceScaleFactor": 1, "mobile": false})
-	return b
+	installed.Need(t, "chromium", "chromium")
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	tab, _ := chromedp.NewContext(allocator)
+	t.Cleanup(func() { _ = chromedp.Cancel(tab) })
+	must(t, chromedp.Do(tab))
+	return Browser{t, tab}
 }
 
-func (b Browser) Do(method, path string, parameters object, result any) {
-	b.T.Helper()
-	var body io.Reader
-	if parameters != nil {
-		text, _ := json.Marshal(parameters)
-		body = bytes.NewReader(text)
-	}
-	request, _ := http.NewRequest(method, b.session+path, body)
-	response, err := http.DefaultClient.Do(request)
-	must(b.T, err)
-	defer response.Body.Close()
-	var answer struct{ Value json.RawMessage }
-	must(b.T, json.NewDecoder(response.Body).Decode(&answer))
-	if response.StatusCode != http.StatusOK {
-		b.T.Fatalf("%s %s %v: %.600s", method, path, parameters, answer.Value)
-	}
-	if result != nil {
-		must(b.T, json.Unmarshal(answer.Value, result))
-	}
-}
-
-func (b Browser) Emulate(command string, parameters object) {
-	b.Do("POST", "/goog/cdp/execute", object{"cmd": "Emulation." + command, "params": parameters}, nil)
-}
-
-// Visit opens a page for the length of a subtest, which fails if a script throws.
+// Visit opens a page in a new tab, in front of the others, for the length of a test.
+// The test fails if the page throws or logs an error.
 func (b Browser) Visit(t *testing.T, url string) Browser {
-	b.T = t
-	b.Do("POST", "/url", object{"url": url}, nil)
-	t.Cleanup(func() {
-		var logged []struct{ Source, Message string }
-		b.Do("POST", "/se/log", object{"type": "browser"}, &logged)
-		for _, line := range logged {
-			if line.Source != "network" { // which complains when the program ends
-				t.Error("the browser says: ", line.Message)
-			}
-		}
-		b.Do("POST", "/url", object{"url": "about:blank"}, nil)
-	})
-	return b
+	tab, closeTab := chromedp.NewContext(b.tab, chromedp.WithNewWindow(false))
+	t.Cleanup(closeTab)
+	must(t, chromedp.Listen(tab, func(event any) { reportErrors(t, event) }))
+	page := Browser{t, tab}
+	run(page, chromedp.EmulateViewport(1440, 860))
+	run(page, chromedp.Navigate(url))
+	return page
 }
 
-func (b Browser) Evaluate(expression string, arguments ...any) (result string) {
+func reportErrors(t *testing.T, event any) {
+	failed := false
+	switch event := event.(type) {
+	case *runtime.EventExceptionThrown:
+		failed = true
+	case *runtime.EventConsoleAPICalled:
+		failed = event.Type == "error"
+	case *log.EventEntryAdded: // the network complains when the program ends
+		failed = event.Entry.Level == "error" && event.Entry.Source != "network"
+	}
+	if failed {
+		details, _ := json.Marshal(event)
+		t.Errorf("the browser says: %.1000s", details)
+	}
+}
+
+func run[T any](b Browser, action chromedp.Action[T]) T {
 	b.T.Helper()
-	b.Do("POST", "/execute/sync", object{"script": "return String(" + expression + ")", "args": append([]any{}, arguments...)}, &result)
+	ctx, cancel := context.WithTimeout(b.tab, timeLimit)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	must(b.T, err)
 	return result
+}
+
+func call[P, R any](b Browser, command cdp.Command[P, R], parameters P) {
+	b.T.Helper()
+	_, err := chromedp.Call(b.tab, command, parameters)
+	must(b.T, err)
+}
+
+// Evaluate returns a JavaScript expression's value as a string. The expression may use arguments[i].
+func (b Browser) Evaluate(expression string, arguments ...any) string {
+	b.T.Helper()
+	list, err := json.Marshal(arguments)
+	must(b.T, err)
+	return run(b, chromedp.Evaluate[string](fmt.Sprintf("(function () { return String(%s) }).apply(null, %s)", expression, list)))
 }
 
 // Await returns when an element that matches the selector holds the text.
@@ -126,49 +109,52 @@ func (b Browser) Await(selector, text string) {
 	})
 }
 
-func (b Browser) Element(selector string) (reference map[string]string) {
-	b.T.Helper()
-	b.Do("POST", "/element", object{"using": "css selector", "value": selector}, &reference)
-	return reference
-}
-
 func (b Browser) Click(selector string) {
 	b.T.Helper()
-	for _, id := range b.Element(selector) {
-		b.Do("POST", "/element/"+id+"/click", object{}, nil)
-	}
-}
-
-func (b Browser) Act(device string, actions ...object) {
-	b.T.Helper()
-	b.Do("POST", "/actions", object{"actions": []object{{"type": device, "id": device, "actions": actions}}}, nil)
+	run(b, chromedp.Click(chromedp.CSS(selector)))
 }
 
 func (b Browser) Press(keys string) {
 	b.T.Helper()
-	var actions []object
 	for _, key := range keys {
-		actions = append(actions, object{"type": "keyDown", "value": string(key)}, object{"type": "keyUp", "value": string(key)})
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		// chromedp.KeyEvent sends the text apart, so a page could not prevent it with keydown.
+		down.Text = events[1].Text
+		call(b, input.DispatchKeyEvent, *down)
+		call(b, input.DispatchKeyEvent, *up)
 	}
-	b.Act("key", actions...)
 }
 
+// Scroll turns the mouse's wheel over a point.
+func (b Browser) Scroll(x, y, pixelsDown float64) {
+	b.T.Helper()
+	const nearlyZero = 1e-9 // Chromium needs both deltas, and chromedp leaves out a zero
+	call(b, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: chromedp.MouseWheel, X: x, Y: y, DeltaX: nearlyZero, DeltaY: pixelsDown})
+}
+
+func (b Browser) Drag(fromX, fromY, toX, toY float64) {
+	b.T.Helper()
+	run(b, chromedp.DragAndDropXY(fromX, fromY, toX, toY))
+}
+
+// Screenshot saves the page in both colour schemes, if the test has the flag -screenshots.
 func (b Browser) Screenshot(name string) {
 	if *screenshots == "" {
 		return
 	}
 	for _, scheme := range []string{"dark", "light"} {
-		b.Emulate("setEmulatedMedia", object{"features": []object{{"name": "prefers-color-scheme", "value": scheme}}})
-		var picture []byte
-		b.Do("GET", "/screenshot", nil, &picture)
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		picture := run(b, chromedp.CaptureScreenshot())
 		must(b.T, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o644))
 	}
 }
 
-// Eventually waits for something to hold. Its limit only ends a test that has failed.
+// Eventually waits for something to hold.
 func Eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(timeLimit); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting for ", what)
 		}
