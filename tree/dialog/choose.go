@@ -139,8 +139,8 @@ func (a *asking) pickOf(child *tree.Place, used []mention) pick {
 // stancesFor returns the stances in which a route takes a value of one of its entities.
 func (a *asking) stancesFor(route *route, e Entity) stances {
 	accepted := slices.Clone(meant)
-	if route.Intent.Name != "" { // "what is the weather in Paris?"
-		accepted = append(accepted, meaning.Asked)
+	if route.Intent.Name != "" { // "what is the weather in Paris?", "the kitchen is on fire"
+		accepted = append(accepted, meaning.Asked, meaning.Remarked)
 	}
 
 	ownWords := slices.Concat(promptsOf(a.place.Node()), route.Intent.Examples, []string{route.Intent.Name, e.name})

@@ -113,7 +113,18 @@ func findNumbers(text string) []mention {
 type spelling struct {
 	text, value string
 	pattern     *regexp.Regexp
+	start       string // its first letters, folded, which are far quicker to look for
 }
+
+func newSpelling(text, value string) spelling {
+	text = norm.NFC.String(strings.ToValidUTF8(text, "\ufffd"))
+	return spelling{text, value, spellingPattern(text), foldCase(firstLetters.FindString(text))}
+}
+
+var firstLetters = regexp.MustCompile(`^[\pL\d]*`)
+
+// foldCase gives one form to letters that match in any case, such as the three sigmas.
+func foldCase(text string) string { return strings.ToLower(strings.ToUpper(text)) }
 
 // OneOf is any of some words or phrases, in any case. A value may list other ways to
 // say it after bars, as in "New York|NYC", and the field gets the first.
@@ -125,7 +136,7 @@ func OneOf(name string, values ...string) Entity {
 		for text := range strings.SplitSeq(value, "|") {
 			text = strings.TrimSpace(text)
 			if text != "" {
-				spellings = append(spellings, spelling{text, strings.TrimSpace(first), spellingPattern(text)})
+				spellings = append(spellings, newSpelling(text, strings.TrimSpace(first)))
 				hasYesOrNo = hasYesOrNo || meaning.IsYesOrNo(text)
 			}
 		}
@@ -150,7 +161,7 @@ var wordBreak = regexp.MustCompile(`\b[\s-]+\b|\s+`)
 
 // spellingPattern matches "living room" also as "Living-room" and "livingroom".
 func spellingPattern(text string) *regexp.Regexp {
-	words := wordBreak.Split(norm.NFC.String(strings.ToValidUTF8(text, "\ufffd")), -1)
+	words := wordBreak.Split(text, -1)
 	apostrophes := strings.NewReplacer("'", "['’]?", "’", "['’]?")
 	for i, word := range words {
 		words[i] = apostrophes.Replace(regexp.QuoteMeta(word))
@@ -160,12 +171,19 @@ func spellingPattern(text string) *regexp.Regexp {
 
 func findSpellings(text string, spellings []spelling) []mention {
 	var all []mention
+	folded := foldCase(text)
 	for _, s := range spellings {
+		if !strings.Contains(folded, s.start) {
+			continue
+		}
 		for _, at := range s.pattern.FindAllStringIndex(text, -1) {
 			m := mention{Mention: meaning.Mention{Start: at[0], End: at[1]}, Value: s.value}
 			isWhole := at[0] < at[1] && !insideWord(text, at[0]) && !insideWord(text, at[1])
 			if isWhole && !slices.ContainsFunc(all, m.overlaps) {
 				all = append(all, m)
+			}
+			if len(all) > maxMentions {
+				return all
 			}
 		}
 	}
@@ -180,7 +198,7 @@ func isSpaced(r rune) bool {
 
 // numberOrContraction matches what a point or an apostrophe does not split: "1.5" holds no
 // 5, and "can't" no "can".
-var numberOrContraction = regexp.MustCompile(`\d[.,:/]\d|(?i:n['’]t)`)
+var numberOrContraction = regexp.MustCompile(`\d[-.,:/]\d|(?i:n['’]t)`)
 
 // insideWord reports whether a place in a text is in the middle of a word or a number.
 func insideWord(text string, at int) bool {

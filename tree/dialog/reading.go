@@ -107,7 +107,7 @@ func (r *reading) candidates(e Entity, accepted stances) []mention {
 	var all []mention
 	mentions := r.about(e)
 	for _, m := range mentions {
-		isAccepted := slices.Contains(accepted, m.Stance)
+		isAccepted := slices.Contains(accepted, m.Stance) || e.topic.Invites(m.Mention)
 		isOutOfBounds := e.form == asNumber && m.Value != nil && !e.allows(m.Value)
 		if !isAccepted && m.Stance != meaning.Doubted || isOutOfBounds {
 			continue
@@ -133,8 +133,9 @@ func single(candidates []mention) (mention, bool) {
 	if len(candidates) == 0 {
 		return mention{}, false
 	}
-	differs := func(m mention) bool { return m.Stance != meaning.Meant || m.Value != candidates[0].Value }
-	return candidates[0], !slices.ContainsFunc(candidates, differs)
+	first := candidates[0]
+	differs := func(m mention) bool { return m.Stance != meaning.Meant || m.Value != first.Value || m.Adds }
+	return first, first.Stance == meaning.Meant && !slices.ContainsFunc(candidates[1:], differs)
 }
 
 // assign gives each of a route's entities its value. It leaves out those that have no

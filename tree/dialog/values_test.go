@@ -94,6 +94,70 @@ func TestOnlyAClearYesUnlocksADoor(t *testing.T) {
 	})
 }
 
+func TestARemarkIsNoAnswer(t *testing.T) {
+	rooms := []Entity{OneOf("room", "kitchen", "garage", "office")}
+	answers(t, "Where to?", rooms, map[string]string{
+		"the kitchen is locked": again, "you were just in the kitchen": again, "I'm in the kitchen": again, "I used to go to the garage": again,
+		"leave the kitchen": again, "the room next to the kitchen": again, "past the kitchen": again, "no need to go to the garage": again,
+		"garage, not now though": again, "kitchen uh no garage": again, "kitchen sorry no garage": again,
+
+		"the kitchen is fine": "kitchen", "the kitchen is where I want it": "kitchen", "leave it in the garage": "garage",
+		"the kitchen is closed so try the office": "office", "through the kitchen to the garage": "garage",
+		"forget the kitchen go to the office": "office",
+	})
+	answers(t, "Which size?", []Entity{OneOf("size", "small", "large")}, map[string]string{
+		"large is too big": again, "something bigger than small": again, "I usually get large but today small": "small",
+	})
+	answers(t, "How many tickets?", []Entity{Number("tickets")}, map[string]string{
+		"3 is too many": again, "last time I ordered 4": again, "we usually get 4": again, "I already have 2": again, "one each": again,
+		"they cost 12": again, "twice as many as 2": again,
+
+		"2 is plenty": "2", "5 sounds good": "5", "3 works for me": "3", "I was thinking 3": "3", "four like last time": "4",
+		"last time we had 4 but today 2": "2", "I already told you 3": "3", "just the one": "1", "gimme 3": "3", "hmmm 3": "3",
+	})
+	answers(t, "What temperature?", []Entity{Number("degrees")}, map[string]string{"5 degrees warmer": again, "turn it up by 5": again, "25 is too hot": again})
+	answers(t, "Which floor?", []Entity{Number("floor")}, map[string]string{"two floors up": again, "one floor down": again, "go up to 4": "4", "the 5th floor": "5"})
+	answers(t, "Code?", []Entity{Pattern("code", `[A-Z]{2}\d{3}`)}, map[string]string{"the old one was AB123": again, "AB123-7": again})
+}
+
+func TestARemarkAnswersAQuestionThatHasItsWords(t *testing.T) {
+	answers(t, "Which room is dirty?", []Entity{OneOf("room", "garage")}, map[string]string{"the garage is dirty": "garage", "the garage is clean": again})
+	answers(t, "How old were you then?", []Entity{Number("age")}, map[string]string{"I was 17": "17"})
+	answers(t, "How many years ago?", []Entity{Number("years")}, map[string]string{"3 years ago": "3"})
+	answers(t, "How old is your son?", []Entity{Number("age")}, map[string]string{"he's 4": "4", "my son is seven": "7", "he'll be 10 in June": again})
+
+	model := &fake{picks: map[string]string{"fire": "alarm"}}
+	alarm := On(Match{Intent: Intent{Name: "alarm"}, Entities: []Entity{OneOf("room", "garage")}}, Tell("{{ context.room }}"))
+	play(t, model.options(), ask("Yes?", alarm), "Yes? / > the garage is on fire / garage")
+}
+
+func TestAnAgeIsThePersonsOwnToday(t *testing.T) {
+	answers(t, "How old are you?", []Entity{Number("age")}, map[string]string{
+		"17 going on 18": "17", "im 19 lol": "19", "I just turned 21": "21", "I told you I'm 23": "23", "ich bin 20": "20",
+
+		"he is 40": again, "I was born on the 5th of May": again, "I've lived here for 10 years": again, "in 3 years I can vote": again,
+		"I'm 18 in two weeks": again, "I'm 18 tomorrow": again, "I feel like 80": again, "I weigh 80": again, "just shy of 18": again,
+		"I am 20 years younger than my brother": again, "give me one good reason": again, "2 more things": again, "I was 17": again,
+	})
+}
+
+func TestPartsOfASumAreNotTheWhole(t *testing.T) {
+	answers(t, "How many pizzas?", []Entity{Number("count")}, map[string]string{
+		"one for me and one for my wife": again, "2 large pizzas 2 small pizzas": again, "2 pizzas and another 2": again, "3 plus 1": again,
+		"10 minus 2": again, "a couple of dozen": again, "three, yes three": "3",
+	})
+}
+
+func TestAnOkayIsAYesOnlyByItself(t *testing.T) {
+	answers(t, "Shall I unlock the door?", []Entity{OneOf("answer", "yes|okay|unlock", "no")}, map[string]string{
+		"okay": "yes", "okay go ahead": "yes", "okay, unlock the door": "yes", "that's okay": "yes", "yes I'm freezing": "yes",
+		"no, actually yes": "yes", "no sorry yes": "yes", "no I mean yes": "yes", "no, it's okay": "no",
+
+		"okay let me think": again, "okay so who is it": again, "I'm okay": again, "okay, leave it locked": again, "unlock the window": again,
+		"yes one moment": again, "yes, except the back": again, "no complaints": again,
+	})
+}
+
 func TestAQuestionTakesNoNumberOfSomethingElse(t *testing.T) {
 	answers(t, "Which table?", []Entity{Number("n")}, map[string]string{
 		"5": "5", "table number 5 please": "5", "table 5, in 30 minutes": "5", "2 pizzas to table 7": "7", "table 4, sorry, 5": "5",
@@ -114,6 +178,7 @@ func TestAQuestionTakesNoNumberOfSomethingElse(t *testing.T) {
 func TestSeveralValuesGoToTheirOwnFields(t *testing.T) {
 	answers(t, "How many adults and children?", []Entity{Number("adults"), Number("children")}, map[string]string{
 		"2 and 3": "2 3", "3 children and 2 adults": "2 3", "children 3 adults 2": "2 3", "2 adults, 3 kids, sorry, 1 adult": "1 3", "2": again, "1, 2, 3": again,
+		"2 and 2": "2 2", "2 adults and a child aged 7": again,
 	})
 	rooms := []string{"lab", "ward"}
 	answers(t, "", []Entity{OneOf("from", rooms...), OneOf("to", rooms...)}, map[string]string{"to the lab from the ward": "ward lab", "lab, ward": "lab ward"})
@@ -147,10 +212,12 @@ func TestOnlyAValueThatSaysWhatItIsForSkipsAQuestion(t *testing.T) {
 		ask("Name?", on(Pattern("name", `[a-z]+`))),
 		ask("Adverts?", on(OneOf("adverts", "yes", "no"))),
 	)
-	for _, message := range []string{"2 pizzas, in 30 minutes please", "2 pizzas for 4", "2, not table 5", "2 pizzas, table 4 or 5", "yes, 2"} {
+	for _, message := range []string{"2 pizzas, in 30 minutes please", "2 pizzas for 4", "2, not table 5", "2 pizzas, table 4 or 5", "yes, 2",
+		"two pizzas and we need two tables", "2 pizzas, last time we had table 3"} {
 		play(t, nil, order, "How many pizzas? / > "+message+" / 2 pizzas. / Which table? / > 1 / Table 1. / Name? / > Ann / Adverts?")
 	}
 	play(t, nil, order,
+		"How many pizzas? / > 2 pizzas table 5 no table 6 / 2 pizzas. / Table 6. / Name?",
 		"How many pizzas? / > table 5, 2 pizzas / 2 pizzas. / Table 5. / Name?",
 		"How many pizzas? / > 2 / 2 pizzas. / Which table? / > no wait, 3 / Which table? / > sorry, 3 / Table 3. / Name?",
 	)
@@ -214,7 +281,10 @@ func TestBoundsAreChecked(t *testing.T) {
 func TestAMessagePastTheLimitsGivesNoValue(t *testing.T) {
 	answers(t, "", []Entity{Number("n")}, map[string]string{
 		"5" + strings.Repeat(" pad", maxReadBytes/4): again, strings.Repeat("5, ", maxMentions) + "no, 6": again,
+		"5" + strings.Repeat(" sorry x", 1000) + ", no, 6": again,
 	})
+	note := "a" + strings.Repeat(" not this, sorry", 100)
+	answers(t, "", []Entity{Pattern("note", `.+`)}, map[string]string{note: note})
 }
 
 func TestAValueThatIsTakenBackIsNeverTaken(t *testing.T) {

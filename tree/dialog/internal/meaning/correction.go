@@ -36,16 +36,24 @@ func (m *Message) markers() []phrase {
 }
 
 func (m *Message) onlyPauses(from, to int) bool {
-	return !slices.ContainsFunc(m.between(from, to), func(text string) bool { return !isPunctuation(text) && !preambles[text] })
+	for i := from + 1; i < to; i++ {
+		if !isPunctuation(m.text(i)) && !preambles[m.text(i)] {
+			return false
+		}
+	}
+	return true
 }
 
 // correct applies one marker to the mentions on either side of it.
 func (m *Message) correct(marker phrase) {
+	next, replaced := m.after(marker.last)
+	if replaced && m.isYes(next) && m.onlyPauses(marker.last, next.first) {
+		marker.first = marker.last // the "no" of "no, sorry, yes" is itself taken back
+	}
 	previous, found := m.before(marker.first)
 	if !found {
 		return
 	}
-	next, replaced := m.after(marker.last)
 	if replaced && next.Stance != Meant && next.Stance != Doubted {
 		// "15, sorry, not 18" takes nothing back, and "15, no, not 15" needs no more.
 		if marker.role == apology || next.Kind == previous.Kind {
@@ -124,12 +132,11 @@ func (m *Message) replacedBy(marker phrase, next span) span {
 
 // leadsDirectlyTo reports whether the words from a marker to a value add nothing new.
 func (m *Message) leadsDirectlyTo(marker phrase, next span) bool {
-	said := m.between(-1, marker.first)
 	for i := marker.last + 1; i < next.first; i++ {
 		text := m.text(i)
 		isOtherPerson := text == "he" || text == "she" || text == "they"
-		saysMore := isOtherPerson || !isFiller(text) && !isLabel(text)
-		if saysMore && !slices.Contains(said, text) {
+		saysMore := isOtherPerson || !m.words[i].isFiller
+		if saysMore && m.firstUse[text] >= marker.first && !isLabel(text) {
 			return false
 		}
 	}

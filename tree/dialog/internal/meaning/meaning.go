@@ -26,6 +26,7 @@ const (
 	Excluded        // "skip the kitchen", which answers "Which room shall I leave out?"
 	Denied          // taken back, or only a bound or a figure of speech: "almost 18", "no problem"
 	Asked           // "is the kitchen open?"
+	Remarked        // "the kitchen is locked", "last time we had 4"
 	Doubted         // "maybe 18", "2 or 3": it may be meant, so no other value is sure either
 )
 
@@ -54,6 +55,12 @@ type Mention struct {
 	Leads bool
 	// Interjection says that it is a yes or a no, which can only answer what was just asked.
 	Interjection bool
+	// Adds says that it is a further number, and does not repeat the one before: "2 large and 2 small".
+	Adds bool
+
+	remark    []string // the words that make it Remarked
+	counts    bool     // its subject follows it, as in "2 tables" and not in "table 2"
+	qualified bool     // its clause has a time or another person: "18 in May", "he is 40"
 }
 
 // A Message is a text whose mentions have been read.
@@ -61,7 +68,8 @@ type Message struct {
 	Mentions []Mention // in the order that they were given
 	words    []word
 	phrases  []phrase
-	spans    []span // in the order of the text
+	firstUse map[string]int // the index of each word
+	spans    []span         // in the order of the text
 }
 
 // A span is a mention, with the words that it takes.
@@ -70,17 +78,34 @@ type span struct {
 	first, last int
 }
 
+// maxPhrases bounds the time that a message takes, since each "not" or "sorry" in it is
+// weighed against each value. Past it, every value is doubted.
+const maxPhrases = 64
+
 // Read finds the stance and the subject of each mention. The topics are those of all the
 // questions that the message may answer, now or later.
 func Read(text string, mentions []Mention, topics []Topic) *Message {
 	m := &Message{Mentions: slices.Clone(mentions), words: split(text)}
 	m.phrases = findPhrases(m.words)
 	m.locate()
+	if m.countPhrases() > maxPhrases {
+		for i := range m.Mentions {
+			m.Mentions[i].Stance = Doubted
+		}
+		return m
+	}
+	m.firstUse = map[string]int{}
+	for i, w := range slices.Backward(m.words) {
+		m.firstUse[w.text] = i
+	}
 	m.markClauses()
 	m.findSubjects(topics)
 	for _, s := range m.spans {
 		s.Leads = m.opening(s.first) == s.first
 		s.Interjection = m.isYes(s) || m.isNo(s)
+		s.Adds = s.Numeric && m.adds(s)
+		s.qualified = m.isQualified(s)
+		s.remark = m.remark(s)
 		if stance := m.stance(s); stance != Meant {
 			s.Stance = stance
 		}
@@ -88,6 +113,17 @@ func Read(text string, mentions []Mention, topics []Topic) *Message {
 	m.doubtCompoundMeasures(topics)
 	m.applyCorrections()
 	return m
+}
+
+// countPhrases leaves out those inside a value, which may be a whole note.
+func (m *Message) countPhrases() int {
+	count := 0
+	for _, p := range m.phrases {
+		if !m.words[p.first].inMention {
+			count++
+		}
+	}
+	return count
 }
 
 // locate finds the words of each mention.
@@ -101,6 +137,9 @@ func (m *Message) locate() {
 		last := first
 		for last+1 < len(m.words) && m.words[last+1].start < mention.End {
 			last++
+		}
+		for j := first; j <= last; j++ {
+			m.words[j].inMention = true
 		}
 		m.spans = append(m.spans, span{mention, first, last})
 	}
@@ -127,19 +166,21 @@ func (m *Message) after(index int) (span, bool) {
 	return span{}, false
 }
 
-func (m *Message) inMention(index int) bool {
-	return slices.ContainsFunc(m.spans, func(s span) bool { return s.first <= index && index <= s.last })
-}
-
 // IsPlain reports whether the message says nothing but its values, as "no, sorry, I'm 16
 // years old" does.
 func (m *Message) IsPlain() bool {
 	for i, w := range m.words {
-		if !w.isSubject && !w.inPhrase && !isFiller(w.text) && !m.inMention(i) {
+		if !w.isSubject && m.isContent(i) {
 			return false
 		}
 	}
 	return true
+}
+
+// isContent reports whether a word says something that is neither a value nor known to the rules.
+func (m *Message) isContent(index int) bool {
+	w := m.words[index]
+	return !w.inPhrase && !w.inMention && !w.isFiller
 }
 
 // IsYesOrNo reports whether a text is no more than agreement or refusal, as "yes please" is.

@@ -11,7 +11,7 @@ func (m *Message) stance(s span) Stance {
 		return Negated
 	case m.isUnder(exclusion, s):
 		return Excluded
-	case s.Numeric && m.isBound(s):
+	case m.isBound(s):
 		return Denied
 	case m.isRejected(s):
 		return Negated
@@ -19,6 +19,8 @@ func (m *Message) stance(s span) Stance {
 		return Asked
 	case m.isHedged(s), m.isAlternative(s), m.isReserved(s):
 		return Doubted
+	case s.remark != nil:
+		return Remarked
 	}
 	return Meant
 }
@@ -56,12 +58,47 @@ func (m *Message) isFigureOfSpeech(s span) bool {
 
 // isUnder reports whether a negation or an exclusion covers a mention.
 func (m *Message) isUnder(r role, s span) bool {
+	p, found := m.covering(r, s)
+	return found && !m.startsAgain(p, s)
+}
+
+// covering returns the nearest phrase of a role before a mention, in its clause.
+func (m *Message) covering(r role, s span) (phrase, bool) {
 	for _, p := range slices.Backward(m.around(s, r)) {
 		if p.last < s.first && m.sameClause(p.last, s.first) {
-			return !m.startsAgain(p, s)
+			return p, true
 		}
 	}
-	return false
+	return phrase{}, false
+}
+
+// justAfter returns the phrase of a role that follows a mention and its subject.
+func (m *Message) justAfter(r role, s span) (phrase, bool) {
+	next := m.pastSubject(s)
+	for _, p := range m.around(s, r) {
+		if p.first == next {
+			return p, true
+		}
+	}
+	return phrase{}, false
+}
+
+// beforeArticles returns the last word before a mention that is no article.
+func (m *Message) beforeArticles(s span) int {
+	index := s.first - 1
+	for articles[m.text(index)] {
+		index--
+	}
+	return index
+}
+
+// pastSubject returns the first word after a mention and its subject.
+func (m *Message) pastSubject(s span) int {
+	next := s.last + 1
+	for next < len(m.words) && m.words[next].isSubject || m.text(next) == "-" {
+		next++
+	}
+	return next
 }
 
 // startsAgain reports whether a negation is spent on an earlier value, where a comma was
@@ -73,21 +110,21 @@ func (m *Message) startsAgain(negation phrase, s span) bool {
 	}
 	link := m.between(previous.last, s.first)
 	onlyArticles := !slices.ContainsFunc(link, func(text string) bool { return !articles[text] })
-	return onlyArticles || slices.Equal(link, m.between(negation.last, previous.first))
+	return onlyArticles || plainVerbs[link[0]] || slices.Equal(link, m.between(negation.last, previous.first))
 }
 
-// isBound reports whether a number is only a limit, or is of another time: "almost 18".
+// isBound reports whether a value is only a limit or a point of reference: "almost 18", "near the kitchen".
 func (m *Message) isBound(s span) bool {
-	start, end := s.first-1, s.last+1
-	for m.text(start) == "=" || currencies[m.text(start)] {
-		start--
+	before := s.first - 1
+	if !s.Numeric {
+		before = m.beforeArticles(s)
+		return m.endsPhrase(landmark, before) || m.text(before) == "than"
 	}
-	for end < len(m.words) && m.words[end].isSubject && !m.words[end].inPhrase || m.text(end) == "-" {
-		end++
+	for m.text(before) == "=" || currencies[m.text(before)] {
+		before--
 	}
-	return slices.ContainsFunc(m.around(s, boundBefore, boundAfter), func(p phrase) bool {
-		return p.role == boundBefore && p.last == start || p.role == boundAfter && p.first == end
-	})
+	_, isBounded := m.justAfter(boundAfter, s)
+	return isBounded || m.endsPhrase(boundBefore, before)
 }
 
 // isRejected reports whether the rest of a mention's clause takes it back: "the kitchen
@@ -129,26 +166,26 @@ func (m *Message) isHedged(s span) bool {
 			return false
 		}
 		// As in "don't, whatever happens, unlock it".
-		dangles := m.isBareProhibition(p) && p.last < s.first && !m.isNo(s)
+		dangles := p.last < s.first && !m.isNo(s) && m.isBareProhibition(p)
 		return p.role == hedge || dangles
 	})
 }
 
 // isBareProhibition reports whether a phrase makes its whole clause "never" or "don't".
 func (m *Message) isBareProhibition(p phrase) bool {
+	if p.role != negation || !m.closesClause(p.last) {
+		return false
+	}
 	opening := m.opening(p.first)
 	isNever := m.text(p.first) == "never" && opening == p.first
 	isDoNot := m.text(opening) == "do" && opening == p.first-1
-	return p.role == negation && (isNever || isDoNot) && m.closesClause(p.last)
+	return isNever || isDoNot
 }
 
 // isAlternative reports whether "or" offers another value, known or not: "the kitchen or the attic".
 func (m *Message) isAlternative(s span) bool {
-	before, after := s.first-1, s.last+1
-	for articles[m.text(before)] {
-		before--
-	}
-	for after < len(m.words) && m.words[after].isSubject || m.text(after) == "," {
+	before, after := m.beforeArticles(s), m.pastSubject(s)
+	for m.text(after) == "," || m.text(after) == "uh" || m.endsPhrase(apology, after) {
 		after++
 	}
 	isOr := func(index int) bool {
@@ -171,7 +208,8 @@ func (m *Message) isReserved(s span) bool {
 		return slices.ContainsFunc(m.around(s, delay), func(p phrase) bool { return p.first > s.last && m.sameClause(p.first, s.last) })
 	}
 	follows := func(p phrase) bool { return p.first > s.last }
-	hasBut := slices.Contains(m.between(s.last, len(m.words)), "but")
+	rest := m.between(s.last, len(m.words))
+	hasBut := slices.Contains(rest, "but") || slices.Contains(rest, "except")
 	return hasBut || slices.ContainsFunc(m.around(s, delay, negation, waiting), follows) || !m.standsAlone(s)
 }
 
@@ -179,7 +217,7 @@ func (m *Message) isReserved(s span) bool {
 // remark such as "the weather is fine".
 func (m *Message) standsAlone(s span) bool {
 	for i := m.opening(s.first); i < s.first; i++ {
-		if !isFiller(m.text(i)) && !linkingWords[m.text(i)] && m.text(i) != "answer" {
+		if m.isContent(i) && !linkingWords[m.text(i)] && m.text(i) != "answer" {
 			return false
 		}
 	}

@@ -14,8 +14,11 @@ var (
 	// beforeNumber are skipped between a label and its number: "table number 5", "age: 20".
 	beforeNumber = setOf("# : = . - is number no nr")
 	// prepositions give a subject to a value that has no other: "at 7", "for 2", "to Paris".
-	prepositions     = map[string]string{"at": "clock", "since": "date", "for": "person"}
+	prepositions     = map[string]string{"at": "clock", "by": "clock", "since": "date", "for": "person"}
 	wordPrepositions = setOf("from to")
+	formsOfBe        = setOf("am are be")
+	// qualifiers show that a number is of another time or person.
+	qualifiers = setOf("for in on next he she they")
 	// genericNouns say that something is counted, and not what.
 	genericNouns = setOf("amount answer count guess item n num number one piece qty quantity thing time total unit value x")
 
@@ -64,6 +67,7 @@ func (m *Message) findSubjects(topics []Topic) {
 		switch {
 		case i > 0 && m.spans[i-1].Start == s.Start && m.spans[i-1].End == s.End && m.spans[i-1].Numeric == s.Numeric:
 			s.Subject = m.spans[i-1].Subject
+			s.counts = m.spans[i-1].counts
 		case s.Numeric:
 			s.Subject = m.numberSubject(s, topics)
 		default:
@@ -75,12 +79,12 @@ func (m *Message) findSubjects(topics []Topic) {
 }
 
 func (m *Message) wordSubject(s span) []string {
-	index := s.first - 1
-	for articles[m.text(index)] {
-		index--
-	}
+	index := m.beforeArticles(s)
 	if wordPrepositions[m.text(index)] {
 		return []string{m.text(index)}
+	}
+	if m.text(index) == "in" && formsOfBe[m.text(index-1)] { // "I'm in the kitchen" says where from, at most
+		return []string{"from"}
 	}
 	return nil
 }
@@ -97,6 +101,7 @@ func (m *Message) numberSubject(s span, topics []Topic) []string {
 	if labelled {
 		nouns = []int{label}
 	}
+	s.counts = len(nouns) > 0 && !labelled && !s.Ordinal
 
 	var subject []string
 	for _, index := range nouns {
@@ -113,10 +118,40 @@ func (m *Message) numberSubject(s span, topics []Topic) []string {
 		return []string{"person"}
 	case before == "in" && m.text(s.first-2) == "born":
 		return []string{"date"}
-	case prepositions[before] != "":
+	case prepositions[before] != "" && (before != "by" || !isNumber(m.text(s.first-2))): // not "3 by 4"
 		return []string{prepositions[before]}
 	}
-	return nil
+	return m.verbBefore(s)
+}
+
+// verbBefore finds the verb in "I weigh 80", which says what the number is of as a noun would.
+func (m *Message) verbBefore(s span) []string {
+	first, verb := m.opening(s.first), s.first-1
+	if m.text(verb) == "like" || m.text(verb) == "about" {
+		verb--
+	}
+	if verb <= first || !pronouns[m.text(first)] || !m.isContent(verb) || verbLabels[m.text(verb)] {
+		return nil
+	}
+	return []string{stem(m.text(verb))}
+}
+
+func (m *Message) isQualified(s span) bool {
+	return slices.ContainsFunc(m.words, func(w word) bool {
+		isQualifier := qualifiers[w.text] && !w.inPhrase || w.text == "tomorrow"
+		return isQualifier && w.clause == m.words[s.first].clause
+	})
+}
+
+// adds reports whether a number is in addition to the one before it.
+func (m *Message) adds(s span) bool {
+	previous, found := m.before(s.first)
+	if !found {
+		return false
+	}
+	link := m.between(previous.last, s.first)
+	ofOthers := s.Subject != nil && previous.Subject != nil && !slices.Equal(s.Subject, previous.Subject)
+	return ofOthers || sharesWord(link, []string{"and", "another", "for", "with"})
 }
 
 // labelBefore finds the noun in "table 5", "$5" or "my brother is 15".
@@ -125,7 +160,7 @@ func (m *Message) labelBefore(s span, topics []Topic) (int, bool) {
 	for beforeNumber[m.text(index)] && (m.text(index) != "." || m.text(index-1) == "no") {
 		index--
 	}
-	if index < 0 || m.words[index].isSubject || m.inMention(index) {
+	if index < 0 || m.words[index].isSubject || m.words[index].inMention {
 		return 0, false
 	}
 	text := m.text(index)
@@ -133,7 +168,7 @@ func (m *Message) labelBefore(s span, topics []Topic) (int, bool) {
 		return 0, false
 	}
 	isOwned := m.text(index+1) == "is" && articles[m.text(index-1)] && !isFunctionWord(text)
-	return index, currencies[text] || isLabel(text) || anyNames(topics, text) && !isFunctionWord(text) || isOwned
+	return index, currencies[text] || isLabel(text) || text == "aged" || anyNames(topics, text) && !isFunctionWord(text) || isOwned
 }
 
 // verbLabels are more often verbs before a number: "book 2", "order 3".
@@ -159,12 +194,17 @@ func (m *Message) nounsAfter(s span) []int {
 	var nouns []int
 	for ; index < len(m.words) && len(nouns) < mostNouns; index++ {
 		text := m.text(index)
-		isAdjective := text == "first" || text == "second" && !m.closesClause(index) || text == "-" && len(nouns) > 0
-		if isAdjective && m.inMention(index) || text == "-" && isAdjective {
-			continue // two first class seats
+		if m.words[index].inPhrase || !m.sameClause(index, s.last) {
+			break
+		}
+		isRank := text == "first" || text == "second" && !m.closesClause(index) // two first class seats
+		isPraise := approvals[text] || weakYeses[text]                          // one good reason
+		if isRank && m.words[index].inMention || isPraise || text == "-" && len(nouns) > 0 {
+			continue
 		}
 		isSecond := text == "second" && len(nouns) == 0
-		if isFiller(text) || m.words[index].inPhrase || isNumber(text) && !isSecond || !m.sameClause(index, s.last) {
+		labelsNext := len(nouns) > 0 && isLabel(text) && isNumber(m.text(index+1)) // 2 pizzas table 5
+		if isFiller(text) || isNumber(text) && !isSecond || labelsNext {
 			break
 		}
 		nouns = append(nouns, index)

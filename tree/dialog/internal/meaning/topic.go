@@ -12,10 +12,15 @@ type Topic struct {
 	name  []string // the nouns of the field's name
 	nouns []string // those that the prompts ask for
 	units []string // other subjects that will do, such as minutes for "How long?"
+	words []string // all those of the name and the questions
 	// closed says that no other subject will do.
 	closed bool
 	// counts says that any noun will do but a unit or a label, as for "How many?".
 	counts bool
+	// identifies says that the field is a label, such as "table", and no count.
+	identifies bool
+	// ownAge says that it is the person's age today.
+	ownAge bool
 }
 
 // A dimension pairs the words that ask for a measure with its units.
@@ -60,6 +65,10 @@ func NewTopic(name string, prompts []string) Topic {
 	var t Topic
 	for _, text := range nameWord.FindAllString(name, -1) {
 		noun := stem(strings.ToLower(text))
+		t.words = append(t.words, noun)
+		if noun != "number" {
+			t.identifies = isLabel(strings.ToLower(text))
+		}
 		if !genericNouns[noun] {
 			t.name = append(t.name, noun)
 			t.closed = t.closed || isLabel(noun) || noun == "age"
@@ -94,7 +103,16 @@ func (t *Topic) readQuestion(words []word) {
 	texts := make([]string, len(words))
 	for i, w := range words {
 		texts[i] = w.text
+		t.words = append(t.words, stem(w.text))
 	}
+	if sharesWord(texts, []string{"was", "were", "had", "last", "already", "usually", "normally"}) {
+		t.words = append(t.words, anotherTime)
+	}
+	if at := slices.Index(texts, "your"); at > 1 && at+1 < len(texts) && texts[at-2] == "old" { // "How old is your son?"
+		t.nouns = append(t.nouns, stem(texts[at+1]))
+	}
+	question := strings.Join(texts, " ")
+	t.ownAge = t.ownAge || strings.Contains(question, "old are you") || strings.Contains(question, "your age")
 	// "Where to?", "Where are you flying from?"
 	if slices.Contains(texts, "from") {
 		t.nouns = append(t.nouns, "from")
@@ -163,7 +181,9 @@ const (
 // questions, whose subjects are theirs.
 func (t Topic) Fit(m Mention, others []Topic) Fit {
 	switch {
-	case m.Ordinal && t.counts:
+	case m.Ordinal && t.counts, m.Numeric && m.qualified && t.ownAge:
+		return Foreign
+	case m.counts && !t.counts && (t.identifies || t.closed && m.Subject == nil): // "2 tables" is no table, and "2 things" no age
 		return Foreign
 	case sharesWord(m.Subject, t.name):
 		return Named

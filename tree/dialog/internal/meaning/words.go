@@ -2,6 +2,7 @@ package meaning
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -12,7 +13,9 @@ type word struct {
 	text             string // in lower case
 	start, end       int
 	clause, sentence int
+	isFiller         bool
 	inPhrase         bool
+	inMention        bool
 	isSubject        bool // of some mention
 }
 
@@ -27,8 +30,11 @@ var (
 		"wasnt": "was not", "havent": "have not", "shouldnt": "should not", "wouldnt": "would not", "couldnt": "could not",
 		"mustnt": "must not", "im": "i am", "its": "it is", "thats": "that is", "whats": "what is", "let's": "let us", "lets": "let us",
 		"dunno": "do not know", "idk": "do not know", "nevermind": "never mind", "nvm": "never mind", "o'clock": "clock",
+		"gimme": "give me", "lemme": "let me", "wanna": "want to", "gonna": "going to",
 	}
 	endings = map[string]string{"n't": "not", "'m": "am", "'s": "is", "'re": "are", "'ll": "will", "'d": "would", "'ve": "have"}
+	// hesitation matches "um", "errr" and the like, which are all read as "uh".
+	hesitation = regexp.MustCompile(`^(u+h+m*|u+m+|e+r+m*|h+m+|a+h+)$`)
 )
 
 func split(text string) []word {
@@ -36,7 +42,7 @@ func split(text string) []word {
 	for _, at := range wordPattern.FindAllStringIndex(text, -1) {
 		folded := strings.ReplaceAll(strings.ToLower(text[at[0]:at[1]]), "’", "'")
 		for _, part := range expand(folded) {
-			words = append(words, word{text: part, start: at[0], end: at[1]})
+			words = append(words, word{text: part, start: at[0], end: at[1], isFiller: isFiller(part)})
 		}
 	}
 	return words
@@ -45,6 +51,9 @@ func split(text string) []word {
 func expand(text string) []string {
 	if whole, ok := contractions[text]; ok {
 		return strings.Fields(whole)
+	}
+	if hesitation.MatchString(text) {
+		return []string{"uh"}
 	}
 	if strings.Contains(text, "'") {
 		for ending, whole := range endings {
@@ -82,7 +91,7 @@ func (m *Message) between(from, to int) []string {
 func (m *Message) markClauses() {
 	clause, sentence := 0, 0
 	for i := range m.words {
-		free := !m.inMention(i)
+		free := !m.words[i].inMention
 		if free && m.startsClause(i) {
 			clause++
 		}
@@ -107,9 +116,14 @@ func (m *Message) startsClause(index int) bool {
 	case pronouns[current]:
 		// In "I don't think I'm 18" and "can I vote", the clause goes on.
 		isSubject := current != "it" && current != "you" || auxiliaries[next]
-		return isSubject && !linkingWords[previous] && !auxiliaries[previous] && !questionWords[previous]
+		isLinked := linkingWords[previous] || auxiliaries[previous] || questionWords[previous]
+		return isSubject && !isLinked && !m.endsPhrase(elsewhen, index-1)
 	}
 	return false
+}
+
+func (m *Message) endsPhrase(r role, index int) bool {
+	return slices.ContainsFunc(m.phrases, func(p phrase) bool { return p.last == index && p.role == r })
 }
 
 func (m *Message) endsClause(index int) bool {

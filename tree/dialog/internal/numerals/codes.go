@@ -72,7 +72,7 @@ func (p *parser) isSureCode(groups []string) bool {
 	first, last := groups[0], groups[len(groups)-1]
 	isTime := before == "at" || before == "by" || after == "am" || after == "pm"
 	switch {
-	case IsLabel(before):
+	case IsLabel(before), p.wordAt(p.first) == "double" && after == "":
 		return true
 	case len(groups) == 2 && len(last) == 2 && (first == "19" || first == "20"): // a year
 		return true

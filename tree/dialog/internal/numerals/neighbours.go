@@ -28,7 +28,7 @@ func (p *parser) isPronoun() bool {
 	if slices.Contains(nonCounts, noun) && (noun != "day" || !endsNumber(p.peek(1))) {
 		return true
 	}
-	if p.peek(-2) == "that" && p.peek(-3) == "make" {
+	if p.peek(-2) == "that" && p.peek(-3) == "make" || p.peek(-2) == "the" && p.peek(-3) == "just" && endsNumber(noun) {
 		return false
 	}
 	const longestNounPhrase = 4
@@ -51,7 +51,9 @@ func (p *parser) checkNeighbours() {
 	isFraction := denominators[p.peek(-1)] > 0 && !p.ordinal
 	doubts := []bool{
 		// a few hundred
-		scales[first.text] > 0 && slices.Contains(vague, before),
+		scales[first.text] > 0 && (slices.Contains(vague, before) || before == "of"),
+		// 3 plus 1; 10 minus 2
+		before == "plus" || first.text == "minus" && isFigure(before),
 		// half past seven; a quarter to five
 		after == "past" || before == "past" || isFraction && after == "to",
 		// an hour and a half
