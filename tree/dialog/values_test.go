@@ -103,20 +103,20 @@ func TestARemarkIsNoAnswer(t *testing.T) {
 
 		"the kitchen is fine": "kitchen", "the kitchen is where I want it": "kitchen", "leave it in the garage": "garage",
 		"the kitchen is closed so try the office": "office", "through the kitchen to the garage": "garage",
-		"forget the kitchen go to the office": "office",
+		"forget the kitchen go to the office": "office", "not the kitchen for me just the office": "office",
 	})
 	answers(t, "Which size?", []Entity{OneOf("size", "small", "large")}, map[string]string{
 		"large is too big": again, "something bigger than small": again, "I usually get large but today small": "small",
 	})
 	answers(t, "How many tickets?", []Entity{Number("tickets")}, map[string]string{
 		"3 is too many": again, "last time I ordered 4": again, "we usually get 4": again, "I already have 2": again, "one each": again,
-		"they cost 12": again, "twice as many as 2": again,
+		"4 would be too much": again, "we bought 4 last year": again, "4 tickets last year": again, "they cost 12": again, "twice as many as 2": again,
 
 		"2 is plenty": "2", "5 sounds good": "5", "3 works for me": "3", "I was thinking 3": "3", "four like last time": "4",
 		"last time we had 4 but today 2": "2", "I already told you 3": "3", "just the one": "1", "gimme 3": "3", "hmmm 3": "3",
 	})
 	answers(t, "What temperature?", []Entity{Number("degrees")}, map[string]string{"5 degrees warmer": again, "turn it up by 5": again, "25 is too hot": again})
-	answers(t, "Which floor?", []Entity{Number("floor")}, map[string]string{"two floors up": again, "one floor down": again, "go up to 4": "4", "the 5th floor": "5"})
+	answers(t, "Which floor?", []Entity{Number("floor")}, map[string]string{"next to floor 3": again, "two floors up": again, "one floor down": again, "go up to 4": "4", "the 5th floor": "5"})
 	answers(t, "Code?", []Entity{Pattern("code", `[A-Z]{2}\d{3}`)}, map[string]string{"the old one was AB123": again, "AB123-7": again})
 }
 
@@ -138,6 +138,8 @@ func TestAnAgeIsThePersonsOwnToday(t *testing.T) {
 		"he is 40": again, "I was born on the 5th of May": again, "I've lived here for 10 years": again, "in 3 years I can vote": again,
 		"I'm 18 in two weeks": again, "I'm 18 tomorrow": again, "I feel like 80": again, "I weigh 80": again, "just shy of 18": again,
 		"I am 20 years younger than my brother": again, "give me one good reason": again, "2 more things": again, "I was 17": again,
+		"3 months until I'm 18": again, "hang on 18": "18", "15 no wait 16 I had a birthday": "16", "15 no wait almost 16": again,
+		"15, no wait, I was 16": again, "two no hang on three": "3", "2 no scrap it 3": again,
 	})
 }
 
@@ -154,7 +156,7 @@ func TestAnOkayIsAYesOnlyByItself(t *testing.T) {
 		"no, actually yes": "yes", "no sorry yes": "yes", "no I mean yes": "yes", "no, it's okay": "no",
 
 		"okay let me think": again, "okay so who is it": again, "I'm okay": again, "okay, leave it locked": again, "unlock the window": again,
-		"yes one moment": again, "yes, except the back": again, "no complaints": again,
+		"yes one moment": again, "yes in ten minutes": again, "yes, except the back": again, "no complaints": again, "yes I'd rather keep it shut": again,
 	})
 }
 

@@ -54,9 +54,11 @@ func (m *Message) correct(marker phrase) {
 	if !found {
 		return
 	}
-	if replaced && next.Stance != Meant && next.Stance != Doubted {
+	isOffered := replaced && (next.Stance == Meant || next.Stance == Doubted || next.Stance == Remarked)
+	if replaced && !isOffered {
 		// "15, sorry, not 18" takes nothing back, and "15, no, not 15" needs no more.
-		if marker.role == apology || next.Kind == previous.Kind {
+		isRefused := next.Stance == Negated || next.Stance == Excluded
+		if marker.role == apology || isRefused && next.Kind == previous.Kind {
 			return
 		}
 		replaced = false
@@ -135,7 +137,7 @@ func (m *Message) leadsDirectlyTo(marker phrase, next span) bool {
 	for i := marker.last + 1; i < next.first; i++ {
 		text := m.text(i)
 		isOtherPerson := text == "he" || text == "she" || text == "they"
-		saysMore := isOtherPerson || !m.words[i].isFiller
+		saysMore := isOtherPerson || !m.words[i].isFiller && !m.endsPhrase(waiting, i+1)
 		if saysMore && m.firstUse[text] >= marker.first && !isLabel(text) {
 			return false
 		}

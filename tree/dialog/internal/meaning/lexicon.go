@@ -27,9 +27,9 @@ var (
 	articles    = setOf("a an the my our your")
 	pronouns    = setOf("i we he she they it you")
 	auxiliaries = setOf("am is are was were do does did can could will would shall should must may has have")
-	copulas     = setOf("is are was were looks seems sounds")
+	copulas     = setOf("be is are was were looks seems sounds")
 	// linkingWords take a clause as their object.
-	linkingWords  = setOf("think believe say said sure know mean meant that if unless whether want suppose guess like true")
+	linkingWords  = setOf("think believe say said sure know mean meant that if unless until whether want suppose guess like true")
 	questionWords = setOf("what which who whose why when where how")
 	preambles     = setOf("and but so well oh uh hey hi hello please then just also")
 	requestVerbs  = setOf("have get order book reserve take go make change")
@@ -41,7 +41,7 @@ var (
 		though till to today too total until up us very with yet`)
 	// plainVerbs are those with which people give a value.
 	plainVerbs = setOf(`ask asked bring buy call change choose come deliver expect get give go got grab guess hoping let like make mean meant
-		need needs ordered pick prefer put reckon said say send set take think thinking told try turned want wanted wants`)
+		need needs ordered pick prefer put reckon said say says send set take think thinking told try turned want wanted wants`)
 )
 
 // isFunctionWord is true of every word that cannot be the subject of a number.
@@ -100,7 +100,7 @@ var lexicon = map[role]string{
 	relative: `ago, each, apiece, older, younger, warmer, hotter, colder, cooler, higher, lower, longer, shorter, faster, slower, louder,
 		quieter, bigger, smaller`,
 	landmark: `near, next to, beside, behind, opposite, across from, in front of, outside, past, through, via, leave`,
-	elsewhen: `i was, we were, you were, i had, we had, last time, last week, last month, last year, yesterday, used to, usually, normally,
+	elsewhen: `i was, we were, you were, i had, we had, have had, last time, last week, last month, last year, yesterday, used to, usually, normally,
 		previous, old one, already have, already got, already been`,
 	apology: `sorry, actually, rather, instead, oops, whoops, pardon, excuse me, my bad, my mistake, apologies`,
 	correction: `no wait, wait, wait no, i mean, i meant, make that, make it, change that, change it, or rather, or better, better yet,
@@ -178,6 +178,9 @@ func isNoun(words []word, index int) bool {
 	}
 	text := words[index].text
 	_, isPhrase := roles[text]
+	if index+1 < len(words) && roles[text+" "+words[index+1].text] == waiting { // "no hang on"
+		return false
+	}
 	isLabelled := isLabel(text) && index+1 < len(words) && isNumber(words[index+1].text) // "no room 5"
 	return !isPhrase && !isLabelled && !isFiller(text) && !isNumber(text)
 }

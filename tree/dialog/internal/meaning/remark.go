@@ -11,7 +11,9 @@ const anotherTime = "did"
 // remark returns the words that make a mention part of a remark, and not an answer, as
 // "locked" does in "the kitchen is locked". It returns nil for an answer.
 func (m *Message) remark(s span) []string {
-	if _, found := m.covering(elsewhen, s); found { // "last time we had 4"
+	_, timeBefore := m.covering(elsewhen, s) // "last time we had 4"
+	_, timeAfter := m.justAfter(elsewhen, s) // "4 nights last year"
+	if timeBefore || timeAfter && s.Numeric {
 		return []string{anotherTime}
 	}
 	if p, found := m.justAfter(relative, s); found && s.Numeric { // "5 degrees warmer"
@@ -56,6 +58,9 @@ func (m *Message) besidesAgreement(s span) []string {
 // predicate returns what a clause says of a mention, unless that approves of it as "3 is plenty" does.
 func (m *Message) predicate(s span) []string {
 	verb := m.pastSubject(s)
+	if auxiliaries[m.text(verb)] && m.text(verb+1) == "be" {
+		verb++
+	}
 	if !copulas[m.text(verb)] || !m.sameClause(verb, s.last) || questionWords[m.text(verb+1)] {
 		return nil
 	}

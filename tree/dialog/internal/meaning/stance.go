@@ -76,7 +76,7 @@ func (m *Message) covering(r role, s span) (phrase, bool) {
 func (m *Message) justAfter(r role, s span) (phrase, bool) {
 	next := m.pastSubject(s)
 	for _, p := range m.around(s, r) {
-		if p.first == next {
+		if p.first == next && m.sameClause(next, s.last) {
 			return p, true
 		}
 	}
@@ -110,16 +110,19 @@ func (m *Message) startsAgain(negation phrase, s span) bool {
 	}
 	link := m.between(previous.last, s.first)
 	onlyArticles := !slices.ContainsFunc(link, func(text string) bool { return !articles[text] })
-	return onlyArticles || plainVerbs[link[0]] || slices.Equal(link, m.between(negation.last, previous.first))
+	return onlyArticles || plainVerbs[link[0]] || slices.Contains(link, "just") || slices.Equal(link, m.between(negation.last, previous.first))
 }
 
 // isBound reports whether a value is only a limit or a point of reference: "almost 18", "near the kitchen".
 func (m *Message) isBound(s span) bool {
-	before := s.first - 1
-	if !s.Numeric {
-		before = m.beforeArticles(s)
-		return m.endsPhrase(landmark, before) || m.text(before) == "than"
+	head := m.beforeArticles(s)
+	if m.endsPhrase(landmark, head) || isLabel(m.text(head)) && m.endsPhrase(landmark, head-1) {
+		return true
 	}
+	if !s.Numeric {
+		return m.text(head) == "than"
+	}
+	before := s.first - 1
 	for m.text(before) == "=" || currencies[m.text(before)] {
 		before--
 	}
@@ -191,11 +194,22 @@ func (m *Message) isAlternative(s span) bool {
 	isOr := func(index int) bool {
 		return m.text(index) == "or" && !m.words[index].inPhrase && m.text(index+1) != "so"
 	}
-	// "Kitchen, no garage" is a correction or a refusal, as one hears it.
-	next, found := m.after(s.last)
-	hasRival := found && next.Kind == s.Kind && !s.Numeric && m.text(after) == "no" && next.first == after+1
 	isYesAndNo := m.isNo(s) && m.text(before) == "and"
-	return isOr(before) || isOr(after) || hasRival || isYesAndNo
+	return isOr(before) || isOr(after) || m.hasRivalAfter(after, s) || isYesAndNo
+}
+
+// hasRivalAfter reports whether a word is a "no" that may correct a mention or refuse another, as
+// one hears it: "kitchen, no garage", "2 no scrap it 3".
+func (m *Message) hasRivalAfter(index int, s span) bool {
+	next, found := m.after(index)
+	if !found || m.text(index) != "no" || next.Kind != s.Kind || !m.sameClause(index, next.first) {
+		return false
+	}
+	if !s.Numeric {
+		return !m.isNo(s)
+	}
+	isAlike := next.Subject == nil || sharesWord(next.Subject, s.Subject)
+	return isAlike && m.endsPhrase(negation, index)
 }
 
 // isReserved reports whether a word comes with a reservation: "unlock it later", "yes, but
@@ -208,9 +222,13 @@ func (m *Message) isReserved(s span) bool {
 		return slices.ContainsFunc(m.around(s, delay), func(p phrase) bool { return p.first > s.last && m.sameClause(p.first, s.last) })
 	}
 	follows := func(p phrase) bool { return p.first > s.last }
-	rest := m.between(s.last, len(m.words))
-	hasBut := slices.Contains(rest, "but") || slices.Contains(rest, "except")
-	return hasBut || slices.ContainsFunc(m.around(s, delay, negation, waiting), follows) || !m.standsAlone(s)
+	hasBut := sharesWord(m.between(s.last, len(m.words)), []string{"but", "except", "rather", "instead"})
+	next := s.last + 1
+	if m.text(next) == "," {
+		next++
+	}
+	isLater := m.text(next) == "in" && (m.text(next+1) == "a" || isNumber(m.text(next+1))) // "yes, in ten minutes"
+	return hasBut || isLater || slices.ContainsFunc(m.around(s, delay, negation, waiting), follows) || !m.standsAlone(s)
 }
 
 // standsAlone reports whether a word such as "fine" is an answer, and not part of a

@@ -137,10 +137,15 @@ func (m *Message) verbBefore(s span) []string {
 }
 
 func (m *Message) isQualified(s span) bool {
-	return slices.ContainsFunc(m.words, func(w word) bool {
-		isQualifier := qualifiers[w.text] && !w.inPhrase || w.text == "tomorrow"
-		return isQualifier && w.clause == m.words[s.first].clause
-	})
+	for i, w := range m.words {
+		if !m.sameClause(i, s.first) {
+			continue
+		}
+		if qualifiers[w.text] && !w.inPhrase || w.inPhrase && m.endsPhrase(delay, i) {
+			return true
+		}
+	}
+	return false
 }
 
 // adds reports whether a number is in addition to the one before it.
