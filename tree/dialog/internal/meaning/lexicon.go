@@ -140,6 +140,7 @@ func findPhrases(words []word) []phrase {
 		found = append(found, p)
 		for j := p.first; j <= p.last; j++ {
 			words[j].inPhrase = true
+			words[j].phrase = p
 		}
 		i = p.last
 	}

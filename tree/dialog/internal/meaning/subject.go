@@ -141,7 +141,7 @@ func (m *Message) isQualified(s span) bool {
 		if !m.sameClause(i, s.first) {
 			continue
 		}
-		if qualifiers[w.text] && !w.inPhrase || w.inPhrase && m.endsPhrase(delay, i) {
+		if qualifiers[w.text] && !w.inPhrase || m.endsPhrase(delay, i) {
 			return true
 		}
 	}

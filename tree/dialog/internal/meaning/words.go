@@ -2,7 +2,6 @@ package meaning
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -15,6 +14,7 @@ type word struct {
 	clause, sentence int
 	isFiller         bool
 	inPhrase         bool
+	phrase           phrase // the one that it is in
 	inMention        bool
 	isSubject        bool // of some mention
 }
@@ -123,7 +123,11 @@ func (m *Message) startsClause(index int) bool {
 }
 
 func (m *Message) endsPhrase(r role, index int) bool {
-	return slices.ContainsFunc(m.phrases, func(p phrase) bool { return p.last == index && p.role == r })
+	if index < 0 || index >= len(m.words) {
+		return false
+	}
+	w := m.words[index]
+	return w.inPhrase && w.phrase.last == index && w.phrase.role == r
 }
 
 func (m *Message) endsClause(index int) bool {

@@ -31,7 +31,7 @@ func check(t *testing.T, cases map[string]string) {
 
 func TestNumbersAsPeopleSayThem(t *testing.T) {
 	check(t, map[string]string{
-		"I'm fifteen.": "15", "Twenty-two": "22", "twentytwo": "22", "ninty one": "91", "a hundred and five": "105",
+		"I'm fifteen.": "15", "Twenty-two": "22", "twentytwo": "22", "ninty one": "91", "a hundred and five": "105", //nolint:misspell // as typed
 		"hundred and five": "105", "two dozen eggs": "24", "three thousand two hundred and forty one": "3241",
 		"one thousand, two hundred": "1200", "two hundred thousand and six": "200006", "twenty five hundred": "2500",
 		"two thousand five": "2005", "a hundred and": "100", "five grand": "5000", "minus four": "-4", "ten below zero": "-10",
