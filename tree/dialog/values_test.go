@@ -283,7 +283,7 @@ func TestBoundsAreChecked(t *testing.T) {
 func TestAMessagePastTheLimitsGivesNoValue(t *testing.T) {
 	answers(t, "", []Entity{Number("n")}, map[string]string{
 		"5" + strings.Repeat(" pad", maxReadBytes/4): again, strings.Repeat("5, ", maxMentions) + "no, 6": again,
-		"5" + strings.Repeat(" sorry x", 1000) + ", no, 6": again,
+		strings.Repeat("no rush, ", 64) + "5": "5", strings.Repeat("no rush, ", 65) + "5": again,
 	})
 	note := "a" + strings.Repeat(" not this, sorry", 100)
 	answers(t, "", []Entity{Pattern("note", `.+`)}, map[string]string{note: note})
