@@ -42,7 +42,8 @@ func (m *Model) choose(ctx context.Context, request sapwood.ChooseRequest) (sapw
 		branches = append(branches, path[shared:])
 	}
 	t := newTrie(trunk, branches)
-	t.job.Decision, t.job.Pin = true, request.Pin
+	t.job.Decision = true
+	t.job.Pin = request.Pin
 	for i := range t.job.Steps {
 		t.job.Steps[i].Read.Normalise = t.job.Steps[i].Position >= len(trunk)
 	}

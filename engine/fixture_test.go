@@ -50,3 +50,13 @@ func TestPackedFixtureOpens(t *testing.T) {
 		t.Errorf("got %v, want %v", scores[0].Tokens, logProbs)
 	}
 }
+
+// A robot with the first release must open what a later one packs, unless the model is new to it.
+func TestPackedFilesAreWrittenAsTheFirstReleaseWroteThem(t *testing.T) {
+	for _, fixture := range fixtures {
+		data, err := os.ReadFile(packInto(t, fixture.path, 0))
+		if fmt.Sprintf("%x", sha256.Sum256(data)) != fixture.sum {
+			t.Errorf("%s came out otherwise: %v", fixture.path, err)
+		}
+	}
+}

@@ -54,8 +54,10 @@ func (m *Model) generate(ctx context.Context, request sapwood.TokenRequest) (rep
 	receive := func(p piece) error {
 		text.WriteString(p.Text)
 		reasoning.WriteString(p.Reasoning)
-		reply.Text, reply.Reasoning = text.String(), reasoning.String()
-		reply.Finish, reply.Usage.CompletionTokens = p.finish, p.written
+		reply.Text = text.String()
+		reply.Reasoning = reasoning.String()
+		reply.Finish = p.finish
+		reply.Usage.CompletionTokens = p.written
 		reply.Tokens = append(reply.Tokens, p.Tokens...)
 		reply.Top = append(reply.Top, p.Top...)
 		if request.Stream == nil || p.Text == "" && p.Reasoning == "" && p.Tokens == nil {
@@ -74,7 +76,9 @@ func (m *Model) generate(ctx context.Context, request sapwood.TokenRequest) (rep
 				return reply, err
 			}
 		case o := <-outcome:
-			ended, err, reply.Usage.CachedTokens = true, o.Err, o.Cached
+			ended = true
+			err = o.Err
+			reply.Usage.CachedTokens = o.Cached
 		}
 	}
 	return reply, err

@@ -53,7 +53,7 @@ func TestStreamsWholeCharactersAndNoPartOfAStopString(t *testing.T) {
 		{[]string{"a", "", "b"}, nil, 0, []string{"a", "b"}, sapwood.FinishEnd}, // a token with no text is no stop
 	} {
 		s, limits := script{pieces: c.pieces}, op.Limits{Rows: 1, Reads: 1, Samples: 1, Context: 64, Length: 32, Slots: 64}
-		m := &Model{tokenizer: s, lane: new(schedule.Scheduler).Lane(s, limits), fixed: Stats{Context: 32}}
+		m := &Model{tokenizer: s, lane: new(schedule.Scheduler).Lane(nil, s, limits), fixed: Stats{Context: 32}}
 		var chunks []string
 		var tokens []sapwood.Token
 		reply := generate(t, m, sapwood.GenerateRequest{Stop: c.stop, MaxTokens: c.maxTokens, LogProbs: true, Stream: func(chunk sapwood.Chunk) error {

@@ -28,7 +28,8 @@ func (m *Model) likelihood(ctx context.Context, text string, window int) (sapwoo
 	if err != nil {
 		return score, err
 	}
-	tokens, start := joined[0].Tail, []int32{m.tokenizer.Marks().Start}
+	tokens := joined[0].Tail
+	start := []int32{m.tokenizer.Marks().Start}
 	for done := 0; done < len(tokens); done = len(score.Tokens) {
 		trunk := slices.Concat(start, tokens[max(0, done-(window-1)/2):done])
 		branch := tokens[done:min(len(tokens), done+window-len(trunk))]

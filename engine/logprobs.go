@@ -22,7 +22,8 @@ func (w *writer) record(chunk *sapwood.Chunk, token op.Candidate, result op.Resu
 		}
 		top := make([]sapwood.Token, len(best))
 		for i, c := range best {
-			if top[i] = w.model.token(c.ID, logProb(c.Logit, result)); c.ID == token.ID {
+			top[i] = w.model.token(c.ID, logProb(c.Logit, result))
+			if c.ID == token.ID {
 				token = c // a GPU sums a target in another order, and harnesses compare the two for equality
 			}
 		}
@@ -45,7 +46,7 @@ func (w *writer) echoing(reply schedule.Job, prompt []int32) schedule.Job {
 	job.Answer = func(step int, result op.Result) ([]schedule.Step, error) {
 		if step < len(reply.Trunk) {
 			w.record(&echo.Chunk, op.Candidate{ID: prompt[step+1], Logit: result.Targets[0]}, result)
-			if value := echo.Tokens[step+1].LogProb; math.IsNaN(value) || math.IsInf(value, 0) {
+			if !finite(echo.Tokens[step+1].LogProb) {
 				return nil, errNotFinite
 			}
 			return nil, nil
@@ -61,3 +62,5 @@ func (w *writer) echoing(reply schedule.Job, prompt []int32) schedule.Job {
 func logProb(logit float32, result op.Result) float64 {
 	return min(0, float64(logit)-float64(result.LogSum))
 }
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -64,9 +64,13 @@ type Stats struct {
 
 // Stats returns the figures so far. It does not wait for a pass.
 func (m *Model) Stats() Stats {
-	stats, work := m.fixed, m.lane.Stats()
+	stats := m.fixed
+	work := m.lane.Stats()
 	stats.CacheUsedBytes = stats.CacheBytes / int64(stats.CacheTokens) * int64(work.Pages) * op.PageSlots
-	stats.Passes, stats.ComputedTokens, stats.CachedTokens, stats.BusyTime = work.Passes, work.Computed, work.Cached, work.Busy
+	stats.Passes = work.Passes
+	stats.ComputedTokens = work.Computed
+	stats.CachedTokens = work.Cached
+	stats.BusyTime = work.Busy
 	return stats
 }
 

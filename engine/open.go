@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine/internal/decoder"
 	"github.com/sapwood/sapwood/engine/internal/device"
-	"github.com/sapwood/sapwood/engine/internal/packed"
-	"github.com/sapwood/sapwood/engine/internal/quantise"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/internal/grammar"
@@ -45,7 +44,7 @@ func open(ctx context.Context, name string, o *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	place, err := device.Open(device.Options{Device: o.Device, Kernels: o.Kernels, Threads: o.Threads, VRAMBudget: o.VRAMBudget})
+	place, err := device.Open(device.Options{Device: o.Device, Kernels: o.Kernels, Threads: o.Threads, VRAMBudget: o.VRAMBudget, Progress: o.Progress})
 	if err != nil {
 		return nil, err
 	}
@@ -59,39 +58,14 @@ func open(ctx context.Context, name string, o *Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	quantiser := &quantise.Quantiser{Checkpoint: source, Format: format, CPU: place.CPU, Progress: o.Progress}
-	layout, err := packed.Layout(ctx, quantiser)
+	loaded, err := place.Load(ctx, decoder.Network(source, format), limits)
 	if err != nil {
-		return nil, err
-	}
-	if err := place.Admit(layout.Program(), limits); err != nil {
 		return nil, withAdvice(err)
 	}
-
-	quantiser.Uploaded = place.OnGPU()
-	weights, err := packed.Open(ctx, quantiser, layout)
-	if err != nil {
-		return nil, err
-	}
-	runner, err := place.Load(weights.Program(), limits)
-	if err != nil {
-		return nil, errors.Join(withAdvice(err), weights.Close())
-	}
-	if place.OnGPU() { // on a Jetson, the host's copy is in the GPU's own memory
-		if err := weights.Release(); err != nil {
-			return nil, errors.Join(err, runner.Close(), weights.Close())
-		}
-	}
-	lane := place.Scheduler().Lane(runner, limits)
-	tokenizer, size := source.Tokenizer, source.Config.Vocabulary
-	return &Model{
-		tokenizer: tokenizer, size: size, lane: lane, fixed: describe(place, layout.Format(), limits, runner.Memory()),
-		vocabulary: sync.OnceValue(func() *grammar.Vocabulary { return grammar.NewVocabulary(tokenizer, size) }),
-		close: sync.OnceValue(func() error {
-			lane.Close()
-			return errors.Join(runner.Close(), weights.Close())
-		}),
-	}, nil
+	m := &Model{tokenizer: source.Tokenizer, size: source.Config.Vocabulary, lane: loaded.Lane, fixed: describe(loaded, limits)}
+	m.vocabulary = sync.OnceValue(func() *grammar.Vocabulary { return grammar.NewVocabulary(m.tokenizer, m.size) })
+	m.close = sync.OnceValue(loaded.Close)
+	return m, nil
 }
 
 func load(ctx context.Context, name string, progress func(sapwood.Progress)) (*checkpoint.Checkpoint, error) {
@@ -117,10 +91,11 @@ func withAdvice(err error) error {
 	return fmt.Errorf("%w, or the device cpu", err)
 }
 
-func describe(d *device.Device, format op.Format, limits op.Limits, memory op.Memory) Stats {
+func describe(loaded *device.Loaded, limits op.Limits) Stats {
+	memory := loaded.Memory
 	return Stats{
-		Device: d.Name(), WhyNotGPU: d.WhyNotGPU, Bits: int(format), Context: limits.Length, CacheTokens: limits.Slots,
-		WeightBytes: memory.Weights, CacheBytes: memory.Cache, ScratchBytes: memory.Scratch, DriverBytes: memory.Measured,
-		DriverContextBytes: memory.Context,
+		Device: loaded.Device, WhyNotGPU: loaded.WhyNotGPU, Bits: int(loaded.Bits), Context: limits.Length, CacheTokens: limits.Slots,
+		WeightBytes: memory.Weights, CacheBytes: memory.Cache, ScratchBytes: memory.Scratch,
+		DriverBytes: memory.Measured, DriverContextBytes: memory.Context,
 	}
 }

@@ -11,10 +11,9 @@ import (
 	"path/filepath"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/packed"
-	"github.com/sapwood/sapwood/engine/internal/quantise"
+	"github.com/sapwood/sapwood/engine/internal/decoder"
+	"github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/kernels/cpu"
 )
 
 // PackOptions adjust [Pack]. Each is as in [Options], and the zero value suits most uses.
@@ -40,15 +39,16 @@ func Pack(ctx context.Context, name, path string, options *PackOptions) error {
 	return nil
 }
 
-func pack(ctx context.Context, dst io.Writer, name string, o *PackOptions) error {
+func pack(ctx context.Context, dst io.Writer, name string, o *PackOptions) (err error) {
 	format, err := (&Options{Bits: o.Bits}).format()
 	if err != nil {
 		return err
 	}
-	device, err := cpu.Open("", o.Threads)
+	place, err := device.Open(device.Options{Device: "cpu", Threads: o.Threads, Progress: o.Progress})
 	if err != nil {
 		return err
 	}
+	defer place.Close()
 	source, err := load(ctx, name, o.Progress)
 	if err != nil {
 		return err
@@ -57,16 +57,19 @@ func pack(ctx context.Context, dst io.Writer, name string, o *PackOptions) error
 	if source.Preface == nil {
 		return errors.New("a shape has no weights to keep; name a model")
 	}
-	quantiser := &quantise.Quantiser{Checkpoint: source, Format: format, CPU: device, Progress: o.Progress}
-	layout, err := packed.Layout(ctx, quantiser)
+	weights, err := place.Convert(ctx, decoder.Network(source, format))
 	if err != nil {
 		return err
 	}
-	weights, err := packed.Open(ctx, quantiser, layout)
+	defer func() { err = errors.Join(err, weights.Close()) }()
+	preface, err := source.Preface(weights.Body())
 	if err != nil {
 		return err
 	}
-	return errors.Join(weights.Export(ctx, dst, source), weights.Close())
+	if _, err := dst.Write(preface); err != nil {
+		return err
+	}
+	return weights.WriteBody(ctx, dst)
 }
 
 // replacePacked learns whether it can write to path before it calls write, which is slow.
@@ -79,7 +82,8 @@ func replacePacked(path string, write func(io.Writer) error) error {
 		return fmt.Errorf("cannot write to the folder %s: %w", filepath.Dir(path), failed.Err)
 	}
 	defer os.Remove(file.Name())
-	if err = write(file); err == nil {
+	err = write(file)
+	if err == nil {
 		err = file.Sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {

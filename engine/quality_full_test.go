@@ -140,18 +140,25 @@ func roundTensors(file []byte) error {
 	return nil
 }
 
+// Plain rounding loses about as much as Q4_0, and stands for it where there is no such file.
 // SAPWOOD_MODEL names another model. SAPWOOD_Q4_0 and SAPWOOD_Q4_K_M name its files
 // as llama-quantize makes them, which are run here with exact activations.
 func TestFullFourBitsLoseLessThanOthers(t *testing.T) {
 	name := cmp.Or(os.Getenv("SAPWOOD_MODEL"), tinymodel.Real)
 	r := newTrial(t, openModel(t, name, Options{Bits: 16}))
-	r.measure("8 bits", openModel(t, name, Options{Bits: 8}))
+	if eight := r.measure("8 bits", openModel(t, name, Options{Bits: 8})); !(eight.divergence < 0.01) {
+		t.Error("want a divergence under 0.01 at 8 bits")
+	}
 	m := openModel(t, name, Options{Bits: 4})
 	size := m.Stats().WeightBytes
 	ours := r.measure("4 bits", m)
 	t.Logf("%-24s %d bytes", "4 bits", size)
-	if plain := r.measure("round to nearest", openModel(t, roundedToNearest(t, name), Options{Bits: 16})); ours.perplexity > plain.perplexity {
-		t.Error("plain rounding has the lower perplexity")
+	plain := r.measure("round to nearest", openModel(t, roundedToNearest(t, name), Options{Bits: 16}))
+	if !(ours.divergence < 0.7*plain.divergence && ours.perplexity < plain.perplexity) {
+		t.Error("want at most 0.7 times its divergence, and a lower perplexity")
+	}
+	if name == tinymodel.Real && !(ours.divergence < 0.1 && size < 76e6) {
+		t.Error("want the figures in docs/performance.md: a divergence under 0.1, in under 76 MB")
 	}
 	for _, kind := range []string{"Q4_0", "Q4_K_M"} {
 		path := os.Getenv("SAPWOOD_" + kind)

@@ -184,7 +184,7 @@ func TestReasoningIsKeptOutOfTheText(t *testing.T) {
 	} {
 		model := newThinker(c.runs, c.markers)
 		limits := op.Limits{Rows: 8, Reads: 8, Samples: 8, Context: 64, Length: 32, Slots: 64}
-		m := &Model{tokenizer: model, lane: new(schedule.Scheduler).Lane(model, limits), fixed: Stats{Context: 32}}
+		m := &Model{tokenizer: model, lane: new(schedule.Scheduler).Lane(nil, model, limits), fixed: Stats{Context: 32}}
 		if c.request.Prompt.Text == "" {
 			c.request.Prompt.Messages = hello.Messages
 		}

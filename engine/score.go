@@ -31,7 +31,8 @@ func (m *Model) score(ctx context.Context, request sapwood.ScoreRequest) ([]sapw
 	// token, which the others must not see. So those are scored apart.
 	var parts [2][]int
 	for i, j := range joined {
-		parts[min(j.Shared, 1)] = append(parts[min(j.Shared, 1)], i)
+		part := min(j.Shared, 1)
+		parts[part] = append(parts[part], i)
 	}
 	scores := make([]sapwood.Score, len(joined))
 	for _, part := range parts {
@@ -47,7 +48,8 @@ func (m *Model) score(ctx context.Context, request sapwood.ScoreRequest) ([]sapw
 			return nil, err
 		}
 		t := newTrie(f.trunk, f.branches)
-		t.job.Decision, t.job.Pin = true, request.Pin
+		t.job.Decision = true
+		t.job.Pin = request.Pin
 		logProbs, _, err := t.run(ctx, m.lane)
 		if err != nil {
 			return nil, err
@@ -62,7 +64,8 @@ func (m *Model) score(ctx context.Context, request sapwood.ScoreRequest) ([]sapw
 
 // encode returns the prompt's tokens, and those of each completion after it.
 func (m *Model) encode(request sapwood.ScoreRequest) ([]int32, []checkpoint.Joined, error) {
-	if n := len(request.Completions); n == 0 || n > maxCompletions {
+	n := len(request.Completions)
+	if n == 0 || n > maxCompletions {
 		return nil, nil, fmt.Errorf("there are %d completions, and there must be 1 to %d", n, maxCompletions)
 	}
 	prompt, joined, err := m.tokenize(request.Prompt, request.Completions)
@@ -93,7 +96,9 @@ func (m *Model) fork(prompt []int32, joined []checkpoint.Joined) (fork, error) {
 	longest := 0
 	for _, j := range joined {
 		branch := slices.Concat(prompt[shared:j.Shared], j.Tail)
-		f.branches, f.own, longest = append(f.branches, branch), append(f.own, j.Shared-shared), max(longest, len(branch))
+		f.branches = append(f.branches, branch)
+		f.own = append(f.own, j.Shared-shared)
+		longest = max(longest, len(branch))
 	}
 	return f, m.fit(len(f.trunk) + longest)
 }

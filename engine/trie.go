@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/sapwood/sapwood/engine/internal/choice"
@@ -15,6 +14,9 @@ const maxTargets = 4096
 
 // A trie is the branches that follow a trunk, merged where they start alike. Each
 // token that something follows is a step, so a branch's last token is never fed.
+//
+// The trunk [Open the] with the branches [red door], [red wall] and [gate] has two
+// steps: "the" with the targets gate and red, and "red" with door and wall.
 type trie struct {
 	job   schedule.Job
 	edges [][]edge // for each token of each branch
@@ -33,22 +35,24 @@ func newTrie(trunk []int32, branches [][]int32) *trie {
 	}
 	slices.SortFunc(order, func(a, b int) int { return slices.Compare(branches[a], branches[b]) })
 
-	var open []int // at each depth, the step that the previous branch went through
+	var stepAt []int // at each depth, the step that the previous branch went through
 	previous := order[0]
 	for _, i := range order {
 		branch := branches[i]
 		shared := min(choice.CommonPrefix(branches[previous], branch), len(t.edges[previous]))
-		t.edges[i], open = slices.Clone(t.edges[previous][:shared]), open[:min(len(open), shared+1)]
+		t.edges[i] = slices.Clone(t.edges[previous][:shared])
+		stepAt = stepAt[:min(len(stepAt), shared+1)]
 		for depth := shared; depth < len(branch); depth++ {
-			if depth == len(open) || len(t.job.Steps[open[depth]].Read.Targets) == maxTargets {
+			if depth == len(stepAt) || len(t.job.Steps[stepAt[depth]].Read.Targets) == maxTargets {
 				step := schedule.Step{Position: root + depth, Token: trunk[root], Read: op.Read{Normalise: true}}
 				if depth > 0 {
 					step.Token = branch[depth-1]
 				}
-				open, t.job.Steps = append(open[:depth], len(t.job.Steps)), append(t.job.Steps, step)
+				stepAt = append(stepAt[:depth], len(t.job.Steps))
+				t.job.Steps = append(t.job.Steps, step)
 			}
-			read := &t.job.Steps[open[depth]].Read
-			t.edges[i] = append(t.edges[i], edge{open[depth], len(read.Targets)})
+			read := &t.job.Steps[stepAt[depth]].Read
+			t.edges[i] = append(t.edges[i], edge{stepAt[depth], len(read.Targets)})
 			read.Targets = append(read.Targets, branch[depth])
 		}
 		previous = i
@@ -64,9 +68,9 @@ func (t *trie) run(ctx context.Context, lane *schedule.Lane) (logProbs [][]float
 		for _, logit := range result.Targets {
 			value := float64(logit)
 			if t.job.Steps[step].Read.Normalise {
-				value = min(0, value-float64(result.LogSum))
+				value = logProb(logit, result)
 			}
-			if math.IsNaN(value) || math.IsInf(value, 0) {
+			if !finite(value) {
 				return nil, errNotFinite
 			}
 			values[step] = append(values[step], value)

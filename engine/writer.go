@@ -13,7 +13,7 @@ import (
 	"github.com/sapwood/sapwood/internal/op"
 )
 
-// A writer picks a reply's tokens, on the scheduler's goroutine, so that the next
+// A writer picks a reply's tokens, between the scheduler's passes, so that the next
 // pass waits for no caller. Each step's answer is one token.
 type writer struct {
 	model    *Model
@@ -49,7 +49,8 @@ func (m *Model) newWriter(request sapwood.TokenRequest, prompt []int32) (*writer
 		prompt: len(prompt), room: m.fixed.Context - len(prompt), outOfRoom: sapwood.FinishContext,
 	}
 	if request.MaxTokens > 0 && request.MaxTokens <= w.room {
-		w.room, w.outOfRoom = request.MaxTokens, sapwood.FinishLength
+		w.room = request.MaxTokens
+		w.outOfRoom = sapwood.FinishLength
 	}
 	w.pieces = make(chan piece, w.room+1)
 	w.last = prompt[len(prompt)-1]
@@ -67,20 +68,24 @@ func (m *Model) newWriter(request sapwood.TokenRequest, prompt []int32) (*writer
 
 // steps feeds the last token, and in the same pass all that are forced.
 func (w *writer) steps() (steps []schedule.Step) {
-	position, last := w.prompt+w.written-1, w.last
+	position := w.prompt + w.written - 1
+	last := w.last
 	for _, next := range w.forced {
 		step := schedule.Step{Position: position, Token: last}
 		if w.logProbs {
 			step.Read = w.readOf(next)
 		}
-		steps, position, last = append(steps, step), position+1, next
+		steps = append(steps, step)
+		position++
+		last = next
 	}
 	read := w.sampler.Read()
 	if read.Top != op.All {
 		read.Top = max(read.Top, w.top)
 	}
 	if w.guide != nil {
-		if read.Top = op.All; w.guide.Over() || w.written+len(w.forced) == w.room {
+		read.Top = op.All
+		if w.guide.Over() || w.written+len(w.forced) == w.room {
 			return steps
 		}
 	}

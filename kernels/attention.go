@@ -65,14 +65,15 @@ func (r *reference) attend(o op.Attend) {
 
 // seen returns the slots that a row attends to.
 func (r *reference) seen(o op.Attend, row int) (path []int32) {
+	index := slices.IndexFunc(r.batch.Groups, func(g op.Group) bool { return row < g.First+g.Rows })
+	group := r.batch.Groups[index]
 	if o.Across {
-		for slot := r.batch.Source.First; slot < r.batch.Source.End; slot++ {
+		for slot := group.Source.First; slot < group.Source.End; slot++ {
 			path = append(path, int32(slot))
 		}
 		return path
 	}
-	group := slices.IndexFunc(r.batch.Groups, func(g op.Group) bool { return row < g.First+g.Rows })
-	path = r.batch.Path(nil, r.batch.Groups[group], row)
+	path = r.batch.Path(nil, group, row)
 	if o.Window > 0 {
 		path = path[max(0, len(path)-o.Window):]
 	}

@@ -20,7 +20,13 @@ func (Reference) Name() string { return "cpu (Go reference, 1 thread)" }
 
 // Load implements [op.Device].
 func (d Reference) Load(program *op.Program, _ op.Limits) (op.Runner, error) {
-	return &reference{Reference: d, Program: program, cache: map[place]entry{}, buffers: make([][][]float32, len(program.Widths))}, nil
+	r := &reference{Reference: d, Program: program, cache: map[place]entry{}, buffers: make([][][]float32, len(program.Widths))}
+	for _, o := range program.Ops {
+		if r.kernel(o) == nil {
+			return nil, op.Unsupported("reference", o)
+		}
+	}
+	return r, nil
 }
 
 type reference struct {
@@ -31,6 +37,7 @@ type reference struct {
 	batch   *op.Batch
 	rows    []int         // the batch's row for each row of a buffer
 	buffers [][][]float32 // [buffer][row][value]
+	results []op.Result
 }
 
 type place struct {
@@ -43,8 +50,10 @@ type entry struct{ keys, values []float32 } // [KVHeads × HeadSize]
 func (r *reference) Memory() op.Memory { return op.Memory{} }
 func (r *reference) Close() error      { return nil }
 
-func (r *reference) Run(ctx context.Context, batch *op.Batch) (results []op.Result, _ error) {
-	r.batch, r.rows = batch, nil
+func (r *reference) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) {
+	r.batch = batch
+	r.rows = nil
+	r.results = nil
 	for row := range batch.Tokens {
 		r.rows = append(r.rows, row)
 		for b, width := range r.Widths {
@@ -57,38 +66,64 @@ func (r *reference) Run(ctx context.Context, batch *op.Batch) (results []op.Resu
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		switch o := o.(type) {
-		case op.Embed:
-			for row, token := range batch.Tokens {
-				unpackRow(r.buffers[o.Out][row], o.Table, int(token))
-			}
-		case op.MatMul:
-			r.matMul(o)
-		case op.Rope:
-			r.rope(o)
-		case op.Input:
-			r.input(o)
-		case op.Overlap:
-			r.overlap(o)
-		case op.LayerNorm:
-			r.layerNorm(o)
-		case op.Keep:
-			r.keep(o)
-		case op.Attend:
-			r.attend(o)
-		case op.Narrow:
-			r.rows = nil
-			for i, read := range batch.Reads {
-				r.rows = append(r.rows, read.Row)
-				copy(r.buffers[o.Out][i], r.buffers[o.In][read.Row])
-			}
-		case op.Head:
-			for i, logits := range r.product(o.Weight, o.Norm, o.In) {
-				results = append(results, answer(batch.Reads[i], logits))
-			}
-		}
+		r.kernel(o)()
 	}
-	return results, nil
+	return r.results, nil
+}
+
+// kernel returns what runs an operation, or nil if nothing does.
+func (r *reference) kernel(o op.Op) func() {
+	switch o := o.(type) {
+	case op.Embed:
+		return func() { r.embed(o) }
+	case op.Input:
+		return func() { r.input(o) }
+	case op.Overlap:
+		return func() { r.overlap(o) }
+	case op.LayerNorm:
+		return func() { r.layerNorm(o) }
+	case op.MatMul:
+		return func() { r.matMul(o) }
+	case op.Rope:
+		return func() { r.rope(o) }
+	case op.Keep:
+		return func() { r.keep(o) }
+	case op.Attend:
+		return func() { r.attend(o) }
+	case op.Narrow:
+		return func() { r.narrow(o) }
+	case op.Head:
+		return func() { r.answerReads(o) }
+	case op.Output:
+		return func() { r.output(o) }
+	}
+	return nil
+}
+
+func (r *reference) embed(o op.Embed) {
+	for row, token := range r.batch.Tokens {
+		unpackRow(r.buffers[o.Out][row], o.Table, int(token))
+	}
+}
+
+func (r *reference) narrow(o op.Narrow) {
+	r.rows = nil
+	for i, read := range r.batch.Reads {
+		r.rows = append(r.rows, read.Row)
+		copy(r.buffers[o.Out][i], r.buffers[o.In][read.Row])
+	}
+}
+
+func (r *reference) answerReads(o op.Head) {
+	for i, logits := range r.product(o.Weight, o.Norm, o.In) {
+		r.results = append(r.results, answer(r.batch.Reads[i], logits))
+	}
+}
+
+func (r *reference) output(o op.Output) {
+	for _, read := range r.batch.Reads {
+		r.results = append(r.results, op.Result{Row: r.buffers[o.In][read.Row]})
+	}
 }
 
 func (r *reference) matMul(o op.MatMul) {

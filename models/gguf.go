@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
-	"github.com/sapwood/sapwood/internal/disk/checksum"
 	"github.com/sapwood/sapwood/models/internal/gguf"
 	"github.com/sapwood/sapwood/models/internal/hub"
 )
@@ -27,30 +26,28 @@ func loadGGUF(path string) (_ *checkpoint.Checkpoint, err error) {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
 	}()
-	model := &checkpoint.Checkpoint{Verify: verifier(file.Files)}
-	if model.Config, model.Tensors, err = file.Model(); err != nil {
+	settings, tensors, err := file.Model()
+	if err != nil {
 		return nil, err
 	}
 	description, err := file.Tokenizer()
 	if err != nil {
 		return nil, err
 	}
-	if err := setTokenizer(model, description); err != nil {
-		return nil, err
-	}
-	if err := identify(model, path, file.Files); err != nil {
+	weights, err := identify(path, settings, tensors, file.Files)
+	if err != nil {
 		return nil, err
 	}
 	// The header holds the tokenizer, which is read at every start. Damage to it
 	// must lead to a conversion, since only then is the file verified.
-	if checksum.Digest(path) != "" {
+	if weights.Digests != "" {
 		header, err := file.HeaderSum()
 		if err != nil {
 			return nil, err
 		}
-		model.Identity += fmt.Sprintf(" %x", header)
+		weights.Digests += fmt.Sprintf(" %x", header)
 	}
-	return model, nil
+	return newCheckpoint(weights, settings, description)
 }
 
 // onlyGGUF returns the GGUF model in a folder, or "" if there is none.
@@ -63,7 +60,8 @@ func onlyGGUF(dir string) (string, error) {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	switch names = gguf.Models(names); len(names) {
+	names = gguf.Models(names)
+	switch len(names) {
 	case 0:
 		return "", nil
 	case 1:

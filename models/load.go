@@ -48,9 +48,11 @@ func load(path string) (*checkpoint.Checkpoint, error) {
 		return loadGGUF(path) // which says what else it is
 	}
 	if _, err := safetensors.Files(path); err != nil {
-		if file, err := onlyGGUF(path); err != nil {
+		file, err := onlyGGUF(path)
+		if err != nil {
 			return nil, err
-		} else if file != "" {
+		}
+		if file != "" {
 			return loadGGUF(file)
 		}
 	}
@@ -91,11 +93,11 @@ func noConfig(dir string) error {
 	return fmt.Errorf("%s has no %s; copy it in from where the weights came", dir, config.Model)
 }
 
-func assemble(dir string, settings checkpoint.Config, weights *safetensors.Weights) (*checkpoint.Checkpoint, error) {
-	if err := checkUnused(&settings, weights); err != nil {
+func assemble(dir string, settings checkpoint.Config, tensors *safetensors.Weights) (*checkpoint.Checkpoint, error) {
+	if err := checkUnused(&settings, tensors); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	if err := untie(&settings, weights); err != nil {
+	if err := untie(&settings, tensors); err != nil {
 		return nil, err
 	}
 	stops, err := config.Stops(dir, settings.Vocabulary)
@@ -106,25 +108,32 @@ func assemble(dir string, settings checkpoint.Config, weights *safetensors.Weigh
 	if err != nil {
 		return nil, err
 	}
-	model := &checkpoint.Checkpoint{Config: settings, Tensors: weights}
-	model.Verify = func(ctx context.Context, progress func(sapwood.Progress)) error {
-		if err := verifier(weights.Files)(ctx, progress); err != nil {
+	weights, err := identify(dir, settings, tensors, tensors.Files)
+	if err != nil {
+		return nil, err
+	}
+	weights.Verify = func(ctx context.Context, progress func(sapwood.Progress)) error {
+		if err := verifier(tensors.Files)(ctx, progress); err != nil {
 			return err
 		}
-		return checkTied(ctx, &settings, weights)
+		return checkTied(ctx, &settings, tensors)
 	}
-	if err := setTokenizer(model, description); err != nil {
+	model, err := newCheckpoint(weights, settings, description)
+	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", filepath.Join(dir, tokenizerFile), err)
 	}
-	return model, identify(model, dir, weights.Files)
+	return model, nil
 }
 
-func setTokenizer(model *checkpoint.Checkpoint, description *tokenizer.Description) (err error) {
-	model.Preface = func(body checkpoint.Body) ([]byte, error) {
-		return (&pack.Contents{Config: model.Config, Tokenizer: *description, Body: body}).Preface()
+func newCheckpoint(weights checkpoint.Weights, c checkpoint.Config, description *tokenizer.Description) (*checkpoint.Checkpoint, error) {
+	tokens, err := newTokenizer(description, c.Vocabulary)
+	if err != nil {
+		return nil, err
 	}
-	model.Tokenizer, err = newTokenizer(description, model.Config.Vocabulary)
-	return err
+	preface := func(body checkpoint.Body) ([]byte, error) {
+		return (&pack.Contents{Config: c, Tokenizer: *description, Body: body}).Preface()
+	}
+	return &checkpoint.Checkpoint{Weights: weights, Config: c, Tokenizer: tokens, Preface: preface}, nil
 }
 
 // checkUnused refuses weights with layers, biases or norms that the config would

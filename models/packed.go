@@ -26,15 +26,15 @@ func loadPacked(path string) (_ *checkpoint.Checkpoint, err error) {
 	if err != nil {
 		return nil, err
 	}
-	contents, weights, err := pack.Read(file, info.Size())
+	contents, body, err := pack.Read(file, info.Size())
 	if err != nil {
 		return nil, err
 	}
-	model := &checkpoint.Checkpoint{Config: contents.Config, Tensors: packedWeights{file, contents.Body, weights}}
-	if err := setTokenizer(model, &contents.Tokenizer); err != nil {
+	weights, err := identify(path, contents.Config, packedWeights{file, contents.Body, body}, []*os.File{file})
+	if err != nil {
 		return nil, err
 	}
-	return model, identify(model, path, []*os.File{file})
+	return newCheckpoint(weights, contents.Config, &contents.Tokenizer)
 }
 
 // packedWeights implements [checkpoint.Packed].

@@ -103,14 +103,14 @@ func TestBlobIsVerifiedHoweverItIsReached(t *testing.T) {
 	}
 }
 
-func TestDamagedTokenizerOfAConvertedGGUFChangesItsIdentity(t *testing.T) {
+func TestDamagedTokenizerOfAConvertedGGUFChangesItsDigests(t *testing.T) {
 	h := newHub(t, "llama")
 	content := must(os.ReadFile(tinymodel.GGUF(t, "llama")))
 	h.push(map[string][]byte{"m.gguf": content})
 	path := must(models.Pull(t.Context(), mockID+":m.gguf", nil))
-	before := load(t, path).Identity
+	before := load(t, path).Digests
 	write(h.blob("m.gguf"), bytes.Replace(content, []byte("messages"), []byte("massages"), 1))
-	if load(t, path).Identity == before {
+	if load(t, path).Digests == before {
 		t.Error("the converted weights would be used, and the file never verified")
 	}
 }

@@ -25,7 +25,8 @@ var whisperFiles = []string{config.Model, config.Generation, tokenizerFile, safe
 func PullWhisper(ctx context.Context, name string, options *Options) (dir string, err error) {
 	if file, err := modelfile.Open(name); err == nil { // it stands for its folder, if it is a part of one
 		err = modelfile.Impostor(file)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return "", err
 		}
 		if !slices.Contains(whisperFiles, filepath.Base(name)) {
@@ -70,15 +71,13 @@ func loadWhisper(dir string) (_ *checkpoint.Whisper, err error) {
 	if w.Pieces, err = tokenizer.ReadPieces(filepath.Join(dir, tokenizerFile), int(w.End)); err != nil {
 		return nil, err
 	}
-	weights, err := safetensors.Open(dir)
+	tensors, err := safetensors.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	var files checkpoint.Checkpoint
-	if err := identify(&files, dir, weights.Files); err != nil {
-		return nil, errors.Join(err, weights.Close())
+	if w.Weights, err = identify(dir, checkpoint.Config{}, tensors, tensors.Files); err != nil {
+		return nil, errors.Join(err, tensors.Close())
 	}
-	w.Tensors, w.Verify = weights, verifier(weights.Files)
-	w.Origin, w.Identity = files.Origin, fmt.Sprint(files.Identity, w.WhisperConfig)
+	w.Identity += fmt.Sprint(w.WhisperConfig)
 	return w, nil
 }

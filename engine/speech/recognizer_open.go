@@ -28,7 +28,7 @@ func openBackend(ctx context.Context, name string, o *RecognizerOptions) (backen
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && isGGML(name) {
 		return openWhisperCPP(ctx, name, info.Size(), o.Threads)
 	}
-	place, err := placement.Open(placement.Options{Device: o.Device, Threads: o.Threads, VRAMBudget: o.VRAMBudget})
+	place, err := placement.Open(placement.Options{Device: o.Device, Threads: o.Threads, VRAMBudget: o.VRAMBudget, Progress: o.Progress})
 	if err != nil {
 		return backend{}, err
 	}
@@ -38,13 +38,13 @@ func openBackend(ctx context.Context, name string, o *RecognizerOptions) (backen
 		return backend{}, err
 	}
 	defer source.Tensors.Close()
-	model, err := whisper.Open(ctx, source, place, o.Progress)
+	model, err := whisper.Open(ctx, source, place)
 	if err != nil {
 		return backend{}, err
 	}
-	memory := model.Memory()
+	memory := model.Memory
 	return backend{decoder: model, languages: model.Languages(), fullWindow: o.FullWindow, stats: RecognizerStats{
-		Device: place.Name(), WhyNotGPU: place.WhyNotGPU, WeightBytes: memory.Weights, CacheBytes: memory.Cache, ScratchBytes: memory.Scratch,
+		Device: model.Device, WhyNotGPU: model.WhyNotGPU, WeightBytes: memory.Weights, CacheBytes: memory.Cache, ScratchBytes: memory.Scratch,
 	}}, nil
 }
 
@@ -70,7 +70,8 @@ func openWhisperCPP(ctx context.Context, path string, size int64, threads int) (
 	model, err := whispercpp.Open(ctx, path, cmp.Or(threads, min(runtime.GOMAXPROCS(0), 8)))
 	if errors.Is(err, foreign.ErrNoWhisper) {
 		return backend{}, fmt.Errorf("this is a ggml file, and %w; name a model such as %s, which needs no library, or see docs/transcribe.md", err, DefaultRecognizer)
-	} else if err != nil {
+	}
+	if err != nil {
 		return backend{}, err
 	}
 	// Its short window has no silence to borrow, and makes it repeat itself.

@@ -32,10 +32,12 @@ func (r *Recognizer) transcribe(ctx context.Context, in recording) (sapwood.Tran
 			if err != nil {
 				return err
 			}
-			if whole.NoSpeech = min(whole.NoSpeech, part.NoSpeech); part.Text == "" {
+			whole.NoSpeech = min(whole.NoSpeech, part.NoSpeech)
+			if part.Text == "" {
 				return nil
 			}
-			if texts = append(texts, part.Text); len(texts) == 1 {
+			texts = append(texts, part.Text)
+			if len(texts) == 1 {
 				whole.Language = part.Language
 			}
 			if in.stream == nil {
@@ -71,7 +73,8 @@ func (in recording) eachStretch(ctx context.Context, visit func([]float32) error
 		return err
 	}
 	for held := []float32(nil); ctx.Err() == nil; count, failure = in.read(piece) {
-		if held = resampler.Append(held, piece[:count]); failure != nil {
+		held = resampler.Append(held, piece[:count])
+		if failure != nil {
 			held = resampler.Flush(held)
 		}
 		for len(held) > whisper.MaxSamples || failure != nil && len(held) > 0 {
@@ -83,7 +86,8 @@ func (in recording) eachStretch(ctx context.Context, visit func([]float32) error
 		}
 		if errors.Is(failure, io.EOF) {
 			return nil
-		} else if failure != nil {
+		}
+		if failure != nil {
 			return failure
 		}
 	}

@@ -1,32 +1,44 @@
-// Package checkpoint describes a language model as its files give it, whatever
-// their format. Package models makes one and package engine runs it.
+// Package checkpoint describes a model as its files give it, whatever their format.
+// Package models makes one and package engine runs it.
 package checkpoint
 
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
-// A Checkpoint is an opened model. Close its Tensors when done with them.
+// A Checkpoint is an opened language model.
 type Checkpoint struct {
+	Weights
 	Config    Config
-	Tensors   Tensors
 	Tokenizer Tokenizer
-	// Identity changes whenever the weights or the Config may have. It is found
-	// without reading the weights.
-	Identity string
-	// Origin says where the model is kept, and stays the same when it is changed
-	// there. It is empty if the weights are random.
-	Origin string
 	// Preface returns what a packed file of the model has before such a body. It is
 	// nil if the weights are random.
 	Preface func(Body) ([]byte, error)
+}
+
+// Weights are the tensors of any one network, with what it takes to cache their
+// conversion. Close the Tensors when done with them.
+type Weights struct {
+	Tensors Tensors
+	// Origin says where the weights are kept, and stays the same when they are changed
+	// there. It names their place in the cache, and is empty if they are random.
+	Origin string
+	// Identity changes whenever the weights or their config may have. It is found
+	// without reading the weights.
+	Identity string
+
 	// Verify is called before the weights are converted. It is nil if there is
 	// nothing to convert them from.
 	Verify Verifier
+	// Digests are the hashes that Verify holds the files to. It is empty if there are none.
+	Digests string
+	// Modified is when one of the files was last written.
+	Modified time.Time
 }
 
 // A Verifier reads a model's weights, and returns an error if it can tell that they
@@ -41,7 +53,8 @@ func (v Verifier) Run(ctx context.Context, progress func(sapwood.Progress)) erro
 	return v(ctx, progress)
 }
 
-// Config is all that tells one model of the Llama kind from another.
+// Config is all that tells one model of the Llama kind from another. A new field
+// goes at the end, and its zero value must mean what the models before it do.
 type Config struct {
 	Family     string // for people to read; no code depends on it
 	Layers     int
@@ -96,7 +109,7 @@ type Grid struct{ Base, Step float32 }
 const PackedMagic = "SAPWOOD\x00"
 
 // Packed is Tensors that are in the kernels' formats already, and can be read only
-// as a whole.
+// as a whole. They have no names, so Check passes.
 type Packed interface {
 	Tensors
 	Body() (Body, io.ReaderAt)

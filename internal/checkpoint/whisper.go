@@ -11,15 +11,12 @@ const (
 // are: those of the sound, and half a second more.
 func WhisperWindow(samples int) int { return min(samples/WhisperPositionSamples+25, WhisperPositions) }
 
-// Whisper is an opened model of speech. Close its Tensors when done with them.
+// Whisper is an opened model of speech.
 type Whisper struct {
+	Weights
 	WhisperConfig
 	WhisperTokens
-	Tensors Tensors
-	Pieces  []string // the raw bytes of each token below End
-	// Origin, Identity and Verify are as in [Checkpoint].
-	Origin, Identity string
-	Verify           Verifier
+	Pieces []string // the raw bytes of each token below End
 }
 
 // WhisperConfig is the shape of a [Whisper]. Its encoder and decoder differ only in depth.

@@ -20,16 +20,23 @@ type Batch struct {
 	Groups []Group // they cover the rows, in order
 	Reads  []Read  // by rising row, at most one for each; there may be none
 
-	Stage  Stage     // the operations to run
-	Input  []float32 // for the stage's [Input], row after row
-	Source Source    // what attention Across sees
+	Stage Stage     // the operations to run
+	Input []float32 // for the stage's [Input], row after row
 }
 
 // A Group is a run of rows that all follow the same cached tokens.
 type Group struct {
 	First, Rows int
 	Context     []int32 // the slots of the tokens at positions 0, 1, ...
+	Source      Source  // what attention Across sees
 }
+
+// A Source is a run of at most Limits.Length slots. On the CPU, the same keys give
+// the same bits from any source that starts at the same place in a page.
+type Source struct{ First, End int }
+
+// Len is the number of slots.
+func (s Source) Len() int { return s.End - s.First }
 
 // MaxTop is the most candidates that a [Read] can ask a device to select.
 const MaxTop = 128
@@ -38,7 +45,7 @@ const MaxTop = 128
 const All = -1
 
 // A Read asks about the token that follows a row. A read with only Targets needs
-// only their rows of the head.
+// only their rows of the head. For an [Output], only Row counts.
 type Read struct {
 	Row       int
 	Targets   []int32 // the tokens whose logits are wanted
@@ -52,6 +59,7 @@ type Result struct {
 	LogSum  float32     // with Normalise
 	Top     []Candidate // highest first, and the lowest id first among equals
 	Logits  []float32   // with All
+	Row     []float32   // from an Output, which gives nothing else
 }
 
 // A Candidate is a token that could come next.
@@ -63,6 +71,35 @@ type Candidate struct {
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
 	*b = Batch{Tokens: b.Tokens[:0], Positions: b.Positions[:0], Slots: b.Slots[:0], Parents: b.Parents[:0], Groups: b.Groups[:0], Reads: b.Reads[:0]}
+}
+
+// AddRow adds a row to the last group.
+func (b *Batch) AddRow(token, position, slot, parent int32) {
+	b.Tokens = append(b.Tokens, token)
+	b.Positions = append(b.Positions, position)
+	b.Slots = append(b.Slots, slot)
+	b.Parents = append(b.Parents, parent)
+	b.Groups[len(b.Groups)-1].Rows++
+}
+
+// AddSequence adds a group of tokens that follow the context and then each other,
+// and go into the slots from the given one on. Source is for attention Across.
+func (b *Batch) AddSequence(tokens []int32, firstSlot int, context []int32, source Source) {
+	b.Groups = append(b.Groups, Group{First: len(b.Tokens), Context: context, Source: source})
+	parent := int32(-1)
+	for i, token := range tokens {
+		b.AddRow(token, int32(len(context)+i), int32(firstSlot+i), parent)
+		parent = int32(len(b.Tokens) - 1)
+	}
+}
+
+// AddUnordered adds a group of tokens with no ancestors, as an encoder has them. They
+// go into the slots from the given one on, and attend only Across the source.
+func (b *Batch) AddUnordered(tokens []int32, firstSlot int, source Source) {
+	b.Groups = append(b.Groups, Group{First: len(b.Tokens), Source: source})
+	for i, token := range tokens {
+		b.AddRow(token, 0, int32(firstSlot+i), -1)
+	}
 }
 
 // Path appends to dst the slots that a row of the group attends to, by position.
@@ -86,7 +123,10 @@ func Highest(dst []Candidate, logits []float32, k int) []Candidate {
 func HighestOf(dst []Candidate, logits []float32, k int, allowed func(id int32) bool) []Candidate {
 	dst = dst[:0]
 	for id, logit := range logits {
-		if len(dst) == k && (k == 0 || !(logit > dst[k-1].Logit)) || allowed != nil && !allowed(int32(id)) {
+		if len(dst) == k && (k == 0 || !(logit > dst[k-1].Logit)) {
+			continue
+		}
+		if allowed != nil && !allowed(int32(id)) {
 			continue
 		}
 		if len(dst) < k {

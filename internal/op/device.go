@@ -9,7 +9,8 @@ type Device interface {
 	Name() string
 	// Load makes a program ready to run. The program and its matrices must stay
 	// unchanged until the runner is closed. Runners that are given the same
-	// *Matrix share one copy of it.
+	// *Matrix share one copy of it. An operation that the device lacks is an
+	// [Unsupported] error.
 	Load(program *Program, limits Limits) (Runner, error)
 }
 
@@ -20,7 +21,7 @@ type Limits struct {
 	Reads   int // in a batch
 	Samples int // reads in a batch whose Top is not zero
 	Targets int // in all the reads of a batch
-	Context int // slots in the contexts of all the groups of a batch
+	Context int // slots in the contexts and sources of all the groups of a batch
 	Length  int // every position is below it
 	Slots   int // in the cache; a multiple of PageSlots
 }

@@ -1,7 +1,23 @@
 // Package op is the language between the engine and its backends. The engine
-// records a model's forward pass as a [Program], once, and a [Device] then runs
+// records a network's forward pass as a [Program], once, and a [Device] then runs
 // it on one [Batch] after another.
+//
+// This program looks up each token's row of a table, and multiplies it by a matrix:
+//
+//	p := &op.Program{}
+//	x, y := p.Buffer(table.Cols), p.Buffer(weight.Rows)
+//	p.Add(op.Embed{Out: x, Table: table})
+//	p.Add(op.MatMul{Out: y, In: x, Weight: weight})
+//	p.Add(op.Output{In: y})
+//
+// Run on a batch of three tokens with a [Read] of the last, it gives one [Result],
+// whose Row is that token's product.
 package op
+
+import (
+	"errors"
+	"fmt"
+)
 
 // A Program is a forward pass: a few coarse operations on numbered buffers.
 type Program struct {
@@ -24,11 +40,13 @@ func (p *Program) Buffer(width int) Buffer {
 	return Buffer(len(p.Widths) - 1)
 }
 
-// Add records an operation.
-func (p *Program) Add(op Op) { p.Ops = append(p.Ops, op) }
-
 // An Op is one of the operations below. Its Out is never its In.
 type Op interface{ isOp() }
+
+// Unsupported is the error with which a backend refuses to load an operation.
+func Unsupported(backend string, o Op) error {
+	return fmt.Errorf("%w: the %s backend has no kernel for %T", errors.ErrUnsupported, backend, o)
+}
 
 // A Norm is RMS normalisation: x / sqrt(mean(x²) + Epsilon) × Gain. One with no
 // Gain does nothing.
@@ -41,6 +59,26 @@ type Norm struct {
 type Embed struct {
 	Out   Buffer
 	Table *Matrix
+}
+
+// Input hands the batch's Input to Out, by [Store] or [Add]. A stage has at most one.
+type Input struct {
+	Out  Buffer
+	Mode Mode
+}
+
+// Overlap makes each row of Out the end of In's row before, as much as fits, and
+// then all of In's own row. Before the first row are zeros. A [MatMul] of the
+// result is a convolution.
+type Overlap struct {
+	Out, In Buffer
+}
+
+// LayerNorm is Norm(In − mean(In)) + Bias.
+type LayerNorm struct {
+	Out, In Buffer
+	Norm    Norm
+	Bias    []float32
 }
 
 // MatMul computes Weight × Norm(In) + Bias, and hands it to Out as Mode says.
@@ -78,36 +116,54 @@ type Rope struct {
 	QNorm, KeyNorm Norm
 }
 
+// Keep is [Rope] with no norm and no rotation. A row of In ends with the key heads
+// and the value heads, and need have no queries.
+type Keep struct {
+	In    Buffer
+	Layer int
+}
+
 // Attend is attention, scaled by 1/sqrt(HeadSize), of each token's queries over
 // the cached keys and values of its ancestors and itself.
 type Attend struct {
 	Out, QKV Buffer
 	Layer    int
 	Window   int // how many tokens a token sees, itself included; zero is all
-	// Across has every token see the batch's Source instead, and nothing else.
+	// Across has every token see its group's Source instead, and nothing else.
 	// It comes before any [Narrow].
 	Across bool
 }
 
 // Narrow drops the rows whose results nobody reads. Row i of Out becomes the
 // row of In that the batch's i'th [Read] names, and later operations have only
-// those rows. A program has one, after its last Rope or Keep; an Attend
+// those rows. It comes after the last Rope or Keep, and before a [Head]; an Attend
 // after it still finds each token's queries in the token's first row.
 type Narrow struct {
 	Out, In Buffer
 }
 
 // Head answers the batch's reads from the logits Weight × Norm(In). It is the
-// last operation.
+// last operation of its stage.
 type Head struct {
 	In     Buffer
 	Norm   Norm
 	Weight *Matrix
 }
 
-func (Embed) isOp()  {}
-func (MatMul) isOp() {}
-func (Rope) isOp()   {}
-func (Attend) isOp() {}
-func (Narrow) isOp() {}
-func (Head) isOp()   {}
+// Output answers each of the batch's reads with its row of In. It is the last
+// operation of a stage that has no [Narrow].
+type Output struct {
+	In Buffer
+}
+
+func (Embed) isOp()     {}
+func (Input) isOp()     {}
+func (Overlap) isOp()   {}
+func (LayerNorm) isOp() {}
+func (MatMul) isOp()    {}
+func (Rope) isOp()      {}
+func (Keep) isOp()      {}
+func (Attend) isOp()    {}
+func (Narrow) isOp()    {}
+func (Head) isOp()      {}
+func (Output) isOp()    {}

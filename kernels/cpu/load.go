@@ -44,7 +44,10 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 		stride := roundUp(width, op.GroupSize)
 		r.buffers = append(r.buffers, C.struct_buffer{floats(allocate[float32](a, limits.Rows*stride)), C.int(width), C.int(stride)})
 	}
-	ops, groups := r.translate(p.Ops)
+	ops, groups, err := r.translate(p.Ops)
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 
 	scoreStride, valueStride := roundUp(limits.Length, C.LANES)+C.LANES, roundUp(p.HeadSize, C.LANES)
 	var scratch []C.struct_scratch
@@ -73,13 +76,14 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 	if err := a.err; err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.memory.Cache, r.memory.Scratch = 2*int64(cached)*int64(p.HeadSize+valueStride), a.bytes
+	r.memory.Cache = 2 * int64(cached) * int64(p.HeadSize+valueStride)
+	r.memory.Scratch = a.bytes
 	loaded.Store(r, nil)
 	return r, nil
 }
 
 // translate returns the operations for C, and the most groups in any matrix's row.
-func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int) {
+func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int, _ error) {
 	seen := map[*op.Matrix]bool{}
 	matrix := func(m *op.Matrix) C.struct_matrix {
 		if !seen[m] {
@@ -123,10 +127,14 @@ func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int) {
 		case op.Head:
 			c = C.struct_op{kind: C.HEAD, in: r.buffers[o.In], norm: r.norm(o.Norm), weight: matrix(o.Weight)}
 			r.vocabulary = o.Weight.Rows
+		case op.Output:
+			c = C.struct_op{kind: C.OUTPUT}
+		default:
+			return nil, 0, op.Unsupported("CPU", o)
 		}
 		ops = append(ops, c)
 	}
-	return ops, groups
+	return ops, groups, nil
 }
 
 func (r *runner) norm(n op.Norm) C.struct_norm {

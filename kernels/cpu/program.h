@@ -20,7 +20,7 @@ enum {
 enum { Q4 = 4, Q8 = 8, F16 = 16 };
 enum { Q4_BYTES = 576, Q8_BYTES = 1088, F16_BYTES = 2048 };
 enum { STORE, ADD, SWIGLU, GELU };
-enum { EMBED, MATMUL, ROPE, ATTEND, NARROW, HEAD, INPUT, OVERLAP, LAYER_NORM, KEEP, ACROSS };
+enum { EMBED, MATMUL, ROPE, ATTEND, NARROW, HEAD, INPUT, OVERLAP, LAYER_NORM, KEEP, ACROSS, OUTPUT };
 
 struct matrix {
     const uint8_t *data;
@@ -116,6 +116,11 @@ struct attention {
     int tile_count;
 };
 
+// Up to QUERIES rows that attend across the same slots.
+struct across_tile {
+    struct range rows, source;
+};
+
 struct read {
     int32_t row;    // among the narrowed rows
     int32_t logits; // the row of pass.logits to fill, or -1
@@ -130,8 +135,8 @@ struct pass {
     const float *input;                        // [rows][the width of the buffer that takes it]
     const int32_t *read_rows;                  // [read_count]
     struct attention all, narrowed;
-    struct range source; // of slots
-    int rows, read_count;
+    const struct across_tile *across;
+    int rows, read_count, across_count;
 
     struct read *reads; // the first whole_reads of them need every logit
     int whole_reads;

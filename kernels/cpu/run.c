@@ -75,13 +75,11 @@ static void attend_task(const void *job, int task, int thread) {
     s->m->isa->attend(s->m, s->op, s->attention, task % tiles, task / tiles, s->m->scratch[thread].scores);
 }
 
-static int tiles_of(int rows) { return (rows + QUERIES - 1) / QUERIES; }
-
 static void across_task(const void *job, int task, int thread) {
     const struct step *s = job;
-    int tiles = tiles_of(s->pass->rows), first = task % tiles * QUERIES;
-    struct range rows = {first, min_int(QUERIES, s->pass->rows - first)};
-    s->m->isa->across(s->m, s->op, s->pass->source, rows, task / tiles, s->m->scratch[thread].scores);
+    int tiles = s->pass->across_count;
+    const struct across_tile *tile = &s->pass->across[task % tiles];
+    s->m->isa->across(s->m, s->op, tile->source, tile->rows, task / tiles, s->m->scratch[thread].scores);
 }
 
 static void input_task(const void *job, int row, int thread) {
@@ -186,7 +184,7 @@ int sapwood_run(const struct program *m, const struct pass *pass) {
             each(attend_task, &s, s.attention->tile_count * m->kv_heads);
             break;
         case ACROSS:
-            each(across_task, &s, tiles_of(rows) * m->heads);
+            each(across_task, &s, pass->across_count * m->heads);
             break;
         case INPUT:
             each_token(input_task, &s, rows);
@@ -212,6 +210,8 @@ int sapwood_run(const struct program *m, const struct pass *pass) {
             s.product.out_stride = HEAD_CHUNK;
             if (pass->whole_reads) each(chunk_task, &s, chunks_of(&op->weight));
             each_token(read_task, &s, rows);
+            break;
+        case OUTPUT: // Go reads the rows where they lie
             break;
         }
     }

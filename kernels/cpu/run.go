@@ -15,12 +15,14 @@ import (
 	"github.com/sapwood/sapwood/internal/op"
 )
 
-// pool guards the process's one pool of workers.
+// pool guards the process's one pool of workers. The engine's passes never wait for
+// it, since they all come from one scheduler.
 var pool sync.Mutex
 
 // A pass is a batch in the form that C reads. Its memory is kept between batches.
 type pass struct {
 	all, narrowed     attention
+	across            []C.struct_across_tile
 	rows              []int32 // 0, 1, 2, ...
 	readRows, targets []int32
 	reads             []C.struct_read
@@ -40,7 +42,7 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 		tokens: ints(pin(&pinner, batch.Tokens)), positions: ints(pin(&pinner, batch.Positions)),
 		slots: ints(pin(&pinner, batch.Slots)), rotations: floats(r.rotations), rows: C.int(len(batch.Tokens)),
 		all: r.all.pinned(&pinner), narrowed: r.narrowed.pinned(&pinner),
-		source:    C.struct_range{C.int(batch.Source.First), C.int(batch.Source.End - batch.Source.First)},
+		across: unsafe.SliceData(pin(&pinner, r.across)), across_count: C.int(len(r.across)),
 		read_rows: ints(pin(&pinner, r.readRows)), read_count: C.int(len(r.reads)),
 		reads: unsafe.SliceData(pin(&pinner, r.reads)), whole_reads: C.int(r.wholeReads),
 		targets: ints(pin(&pinner, r.targets)), target_logits: floats(r.found), logits: floats(r.logits),
@@ -48,7 +50,8 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 	}
 	program := *r.program
 	if stage := batch.Stage; stage != (op.Stage{}) {
-		program.ops, program.op_count = &unsafe.Slice(program.ops, program.op_count)[stage.First], C.int(stage.End-stage.First)
+		program.ops = &unsafe.Slice(program.ops, program.op_count)[stage.First]
+		program.op_count = C.int(stage.End - stage.First)
 	}
 
 	atomic.StoreUint32(r.stop, 0)
@@ -66,6 +69,9 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 	if !finished {
 		return nil, ctx.Err()
 	}
+	if output, ok := r.source.OutputOf(batch.Stage); ok {
+		return r.collectRows(batch, r.buffers[output.In]), nil
+	}
 	return r.collect(batch), nil
 }
 
@@ -78,7 +84,10 @@ func (r *runner) describe(batch *op.Batch) {
 		}
 	}
 
-	r.readRows, r.reads, r.targets, r.wholeReads = r.readRows[:0], r.reads[:0], r.targets[:0], 0
+	r.readRows = r.readRows[:0]
+	r.reads = r.reads[:0]
+	r.targets = r.targets[:0]
+	r.wholeReads = 0
 	samples := 0
 	for i, read := range batch.Reads {
 		r.readRows = append(r.readRows, int32(read.Row))
@@ -106,7 +115,18 @@ func (r *runner) describe(batch *op.Batch) {
 		viewers := max(1, C.QUERIES/(r.source.Heads/r.source.KVHeads))
 		r.all.plan(batch, r.rows[:len(batch.Tokens)], viewers)
 		r.narrowed.plan(batch, r.readRows, viewers)
+		r.across = appendAcross(r.across[:0], batch)
 	}
+}
+
+func (r *runner) collectRows(batch *op.Batch, buffer C.struct_buffer) []op.Result {
+	stride := int(buffer.stride)
+	values := unsafe.Slice((*float32)(buffer.data), len(batch.Tokens)*stride)
+	r.results = r.results[:0]
+	for _, read := range batch.Reads {
+		r.results = append(r.results, op.Result{Row: values[read.Row*stride:][:buffer.width]})
+	}
+	return r.results
 }
 
 func (r *runner) collect(batch *op.Batch) []op.Result {

@@ -73,6 +73,21 @@ func (a *attention) addSpans(slots []int32) C.struct_range {
 	return C.struct_range{C.int(first), C.int(len(a.spans) - first)}
 }
 
+// appendAcross cuts each group that has a source into tiles.
+func appendAcross(tiles []C.struct_across_tile, batch *op.Batch) []C.struct_across_tile {
+	for _, group := range batch.Groups {
+		if group.Source.Len() == 0 {
+			continue
+		}
+		source := C.struct_range{C.int(group.Source.First), C.int(group.Source.Len())}
+		for done := 0; done < group.Rows; done += C.QUERIES {
+			rows := C.struct_range{C.int(group.First + done), C.int(min(C.QUERIES, group.Rows-done))}
+			tiles = append(tiles, C.struct_across_tile{rows: rows, source: source})
+		}
+	}
+	return tiles
+}
+
 func (a *attention) pinned(pinner *runtime.Pinner) C.struct_attention {
 	return C.struct_attention{
 		tiles: unsafe.SliceData(pin(pinner, a.tiles)), tile_count: C.int(len(a.tiles)),

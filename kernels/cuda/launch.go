@@ -29,7 +29,7 @@ var matMuls = map[op.Format]struct {
 }
 
 // record lists the kernels of a pass. It reads nothing of the batch but its shape.
-func (r *runner) record() {
+func (r *runner) record() error {
 	r.sequence.Reset()
 	s := &r.pass.shape
 	rows, narrowed := s.rows, false
@@ -59,16 +59,22 @@ func (r *runner) record() {
 				out: r.buffer(o.Out), in: r.buffer(o.In), norm: r.norm(o.Norm), bias: r.vector(o.Bias),
 			})
 		case op.Narrow:
-			if rows, narrowed = s.reads, true; rows == 0 {
-				return
+			if s.reads == 0 {
+				return nil
 			}
+			rows = s.reads
+			narrowed = true
 			cudriver.Append(&r.sequence, r.config("narrow", 256, 0, rows, 1, 1), C.NarrowArgs{out: r.buffer(o.Out), in: r.buffer(o.In), rows: s.rowsAt})
 		case op.Attend:
 			r.recordAttend(o, rows, narrowed)
 		case op.Head:
 			r.recordHead(o)
+		case op.Output: // collectRows copies them
+		default:
+			return op.Unsupported("CUDA", o)
 		}
 	}
+	return nil
 }
 
 // recordMatMul returns whether it has left the input prepared.

@@ -41,7 +41,7 @@ type pass struct {
 	spans                  [3][]C.Span // all, narrowed and across
 	wanted                 []C.Target
 	rowOf, sampleOf, topOf []int32 // for each read
-	slots                  []int32 // each group's context and then its rows; then the source
+	slots                  []int32 // each group's context, its rows and its source
 }
 
 // answers are offsets in batchOutput, which starts with the candidates.
@@ -141,15 +141,24 @@ func (p *pass) cutSpans(b *op.Batch, sharing int) {
 		p.spans[0] = cut(p.spans[0], g.First, g.First+g.Rows, func(row int) int { return row })
 		p.spans[1] = cut(p.spans[1], firstRead, endRead, func(read int) int { return int(p.rowOf[read]) })
 		p.slots = append(append(p.slots, g.Context...), b.Slots[g.First:][:g.Rows]...)
+		p.cutAcross(g, sharing)
 	}
-	source, pairs := C.int32_t(b.Source.End-b.Source.First), len(b.Tokens)*sharing
-	for pair := 0; source > 0 && pair < pairs; pair += attendPairs {
+}
+
+// cutAcross does the same for attention across the group's source.
+func (p *pass) cutAcross(g op.Group, sharing int) {
+	keys := C.int32_t(g.Source.Len())
+	if keys == 0 {
+		return
+	}
+	end := (g.First + g.Rows) * sharing
+	for pair := g.First * sharing; pair < end; pair += attendPairs {
 		p.spans[2] = append(p.spans[2], C.Span{
-			first_pair: C.int32_t(pair), pairs: C.int32_t(min(attendPairs, pairs-pair)), first_key: C.int32_t(len(p.slots)), keys: source, context: source,
+			first_pair: C.int32_t(pair), pairs: C.int32_t(min(attendPairs, end-pair)), first_key: C.int32_t(len(p.slots)), keys: keys, context: keys,
 		})
 	}
-	for slot := range int32(source) {
-		p.slots = append(p.slots, int32(b.Source.First)+slot)
+	for slot := g.Source.First; slot < g.Source.End; slot++ {
+		p.slots = append(p.slots, int32(slot))
 	}
 }
 
@@ -205,8 +214,6 @@ func (r *runner) checkBatch(b *op.Batch) (err error) {
 		}
 	}
 	within("number of input values", len(b.Input), input, input)
-	within("source's start", b.Source.First, 0, r.limits.Slots)
-	within("source's end", b.Source.End, b.Source.First+leastSource, min(b.Source.First+r.plan.source, r.limits.Slots))
 	each("slot", b.Slots, r.limits.Slots)
 	for row, parent := range b.Parents {
 		within("parent", int(parent), -1, row-1)
@@ -216,7 +223,10 @@ func (r *runner) checkBatch(b *op.Batch) (err error) {
 		within("group's first row", g.First, covered, covered)
 		within("group's number of rows", g.Rows, 1, rows)
 		each("slot", g.Context, r.limits.Slots)
-		covered, context = covered+g.Rows, context+len(g.Context)
+		within("source's start", g.Source.First, 0, r.limits.Slots)
+		within("source's end", g.Source.End, g.Source.First+leastSource, min(g.Source.First+r.plan.source, r.limits.Slots))
+		covered += g.Rows
+		context += len(g.Context) + g.Source.Len()
 	}
 	previous := -1
 	for _, read := range b.Reads {

@@ -46,10 +46,10 @@ const (
 type plan struct {
 	matrices  []*op.Matrix // each once
 	vectors   [][]float32  // gains, biases and frequencies
-	head      *op.Matrix
-	slotBytes int64 // in the cache, over all layers
+	head      *op.Matrix   // with no rows if the program has none
+	slotBytes int64        // in the cache, over all layers
 	slots     int
-	source    int     // the most slots that attention across may see
+	source    int     // the most slots that a group's attention across may see
 	scratch   []int64 // by region
 }
 
@@ -62,6 +62,7 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 		return nil, errors.New("cuda: the limits leave no room for a row")
 	}
 	p := &plan{slots: limits.Slots, slotBytes: int64(program.Layers * program.KVHeads * cacheStride(program) * 4)}
+	p.head = &op.Matrix{}
 	p.vectors = append(p.vectors, program.RopeFrequencies)
 	var groups, tiles, inputWidth int
 	use := func(m *op.Matrix, multiplied bool, vectors ...[]float32) {
@@ -93,10 +94,10 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 		case op.Head:
 			use(o.Weight, true, o.Norm.Gain)
 			p.head = o.Weight
+		case op.Overlap, op.Keep, op.Narrow, op.Output: // these need only their buffers
+		default:
+			return nil, op.Unsupported("CUDA", o)
 		}
-	}
-	if p.head == nil {
-		return nil, errors.New("cuda: the program has no head")
 	}
 	if p.head.Rows > maxVocabulary {
 		return nil, fmt.Errorf("cuda: the vocabulary has %d tokens, and only up to %d run on a GPU; use the CPU", p.head.Rows, maxVocabulary)
@@ -116,7 +117,7 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 		attendMasses:   8 * splitHeads,
 		panelMasses:    8 * limits.Reads * p.head.Panels(),
 		sampledLogits:  4 * limits.Samples * p.head.Panels() * op.PanelRows,
-		batchInput:     32*spans + 24*limits.Rows + 8*limits.Targets + 12*limits.Reads + 4*(limits.Context+p.source+limits.Rows*inputWidth),
+		batchInput:     32*spans + 24*limits.Rows + 8*limits.Targets + 12*limits.Reads + 4*(limits.Context+limits.Rows*inputWidth),
 		batchOutput:    8*op.MaxTop*limits.Samples + 4*limits.Reads + 4*limits.Targets,
 	} {
 		p.scratch = append(p.scratch, int64(size))

@@ -49,7 +49,7 @@ func TestWhatNoGPUCanRunIsRefusedByName(t *testing.T) {
 	for want, spoil := range map[string]func(*op.Program){
 		"head size is 512":      func(p *op.Program) { p.HeadSize = 512 },
 		"vocabulary has 600000": func(p *op.Program) { p.Ops[len(p.Ops)-1].(op.Head).Weight.Rows = 600000 },
-		"no head":               func(p *op.Program) { p.Ops = p.Ops[:9] },
+		"no kernel":             func(p *op.Program) { p.Ops[3] = struct{ op.Embed }{} },
 	} {
 		p := mistral(32)
 		spoil(p)

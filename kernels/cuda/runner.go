@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -50,6 +51,7 @@ type runner struct {
 	results  []op.Result
 	answered []byte    // output's copy, which outlives Close
 	logits   []float32 // of the reads that want them all
+	rows     []float32 // of an op.Output
 }
 
 func newRunner(d *device, program *op.Program, limits op.Limits, p *plan) *runner {
@@ -147,6 +149,9 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 		if err := r.await(r.enqueue()); err != nil {
 			return err
 		}
+		if output, ok := r.program.OutputOf(batch.Stage); ok {
+			return r.collectRows(batch, output.In)
+		}
 		return r.collect(batch)
 	})
 	if err != nil {
@@ -167,7 +172,9 @@ func (r *runner) enqueue() error {
 
 func (r *runner) launch() (err error) {
 	if r.pass.rows > graphRows {
-		r.record()
+		if err := r.record(); err != nil {
+			return err
+		}
 		return r.sequence.Launch(r.stream)
 	}
 	graph, known := r.graphs[r.pass.shape]
@@ -177,16 +184,37 @@ func (r *runner) launch() (err error) {
 				return err
 			}
 		}
-		r.record()
+		if err := r.record(); err != nil {
+			return err
+		}
 		graph, err = r.sequence.Capture(r.stream)
 		if errors.Is(err, cu.OutOfMemory) { // a graph only saves time, and a pass needs no more memory
 			return r.sequence.Launch(r.stream)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		r.graphs[r.pass.shape] = graph
 	}
 	return graph.Launch(r.stream)
+}
+
+// collectRows copies a buffer's rows, from the first that is read to the last.
+func (r *runner) collectRows(batch *op.Batch, buffer op.Buffer) error {
+	r.results = r.results[:0]
+	if len(batch.Reads) == 0 {
+		return nil
+	}
+	width := r.program.Widths[buffer]
+	stride := roundUp(width, op.GroupSize)
+	first := batch.Reads[0].Row
+	count := (batch.Reads[len(batch.Reads)-1].Row + 1 - first) * stride
+	r.rows = slices.Grow(r.rows[:0], count)[:count]
+	for _, read := range batch.Reads {
+		r.results = append(r.results, op.Result{Row: r.rows[(read.Row-first)*stride:][:width]})
+	}
+	from := r.scratch[regionsOfScratch+region(buffer)] + cu.DevicePtr(4*first*stride)
+	return cu.MemcpyDtoH(unsafe.Pointer(&r.rows[0]), from, int64(4*count))
 }
 
 // collect turns the device's output into results.

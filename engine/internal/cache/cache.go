@@ -1,57 +1,55 @@
-// Package cache decides which token's keys and values lie in which slot. It is a
-// prefix tree of pages: sequences that start alike share their slots, and pages
-// that nobody holds are evicted, least recently used first.
-//
-// It holds no keys or values itself, and is not safe for concurrent use.
 package cache
 
 import (
 	"container/list"
+	"slices"
 
 	"github.com/sapwood/sapwood/internal/op"
 )
 
-// none is the slot before a sequence's first token.
-const none = -1
+// root stands for the slot before a sequence's first token.
+const root = -1
 
 // A Cache is a fixed number of pages.
 type Cache struct {
-	pages  []page
-	starts map[link]*page // the pages in use, by what leads to their first token
-	free   []*page        // the last is taken first, so that little memory is ever touched
+	pages       []page
+	byFirstEdge map[edge]*page // the pages in use
+	free        []*page        // the last is taken first, so that little memory is ever touched
 
-	// The pages in use that nobody holds, the least recent first. A path lets go of
-	// a page before its ancestors, so the first is a leaf, unless Rollback let go of
-	// a truncated branch after them.
-	idle list.List
+	// lru has the pages that are in use and unreferenced, the least recent first. A
+	// path releases a page before its ancestors, so the first is nearly always a leaf.
+	lru list.List
 
 	// Since the last Commit or Rollback:
-	fresh   []int32 // the slots that were handed out to be computed
-	dropped []*page // the holds that Truncate gave up
+	uncommitted []int32 // the slots that were handed out to be computed
+	truncated   []*page // the references that Truncate gave up
 
-	pins pins
+	pins     []pin // the least recently pinned first
+	pinnable int   // pages
 }
 
-// A link is a token that follows the token in a slot.
-type link struct{ after, token int32 }
+// An edge of the tree is a token that follows the token in a slot.
+type edge struct{ parent, token int32 }
 
-// A page holds up to op.PageSlots consecutive tokens. A sequence may leave it
-// after any of them, and then goes on at the start of another page.
+// A page holds up to op.PageSlots consecutive tokens. A sequence may branch off
+// after any of them, and then goes on at the start of a child page.
 type page struct {
-	first    int32 // slot
-	after    int32 // the slot before its first token
-	tokens   [op.PageSlots]int32
-	used     int32
-	holds    int
-	children int
-	place    *list.Element // in idle
+	firstSlot  int32
+	parent     int32 // the slot before its first token
+	tokens     [op.PageSlots]int32
+	used       int32 // of tokens
+	references int   // from paths
+	children   int
+	inLRU      *list.Element
 }
+
+func (p *page) firstEdge() edge { return edge{p.parent, p.tokens[0]} }
 
 // New returns an empty cache, of which up to pinnable pages can be pinned.
 func New(pages, pinnable int) *Cache {
-	c := &Cache{pages: make([]page, pages), starts: map[link]*page{}, pins: pins{limit: pinnable}}
+	c := &Cache{pages: make([]page, pages), byFirstEdge: map[edge]*page{}, pinnable: pinnable}
 	for i := pages - 1; i >= 0; i-- {
-		c.pages[i].first = int32(i * op.PageSlots)
+		c.pages[i].firstSlot = int32(i * op.PageSlots)
 		c.free = append(c.free, &c.pages[i])
 	}
 	return c
@@ -61,81 +59,107 @@ func New(pages, pinnable int) *Cache {
 func (c *Cache) Used() int { return len(c.pages) - len(c.free) }
 
 // Commit records that the slots handed out since the last call now hold their
-// tokens. It frees the branches that were truncated, unless they lead somewhere.
+// tokens. It frees the branches that were truncated, unless something else uses them.
 func (c *Cache) Commit() {
-	for _, p := range c.dropped {
-		if c.release(p); p.holds == 0 && p.children == 0 {
+	for _, p := range c.truncated {
+		c.release(p)
+		if p.references == 0 && p.children == 0 {
 			c.remove(p)
 		}
 	}
-	c.fresh, c.dropped = c.fresh[:0], c.dropped[:0]
+	c.truncated = c.truncated[:0]
+	c.uncommitted = c.uncommitted[:0]
 }
 
 // Rollback forgets the slots handed out since the last Commit, which were not
 // computed after all. Every path must have been released.
 func (c *Cache) Rollback() {
-	for _, p := range c.dropped {
+	for _, p := range c.truncated {
 		c.release(p)
 	}
-	for i := len(c.fresh) - 1; i >= 0; i-- {
-		if p := c.pageOf(c.fresh[i]); p.used > 1 {
-			p.used--
-		} else {
+	for _, slot := range slices.Backward(c.uncommitted) {
+		p := c.pageOf(slot)
+		p.used--
+		if p.used == 0 {
 			c.remove(p)
 		}
 	}
-	c.fresh, c.dropped = c.fresh[:0], c.dropped[:0]
+	c.truncated = c.truncated[:0]
+	c.uncommitted = c.uncommitted[:0]
 }
 
-// Clear evicts every page that nobody holds.
+// Clear evicts every page that no path references.
 func (c *Cache) Clear() {
 	for c.evict() {
 	}
 }
 
-// find returns the slot that a link leads to, if it is cached.
-func (c *Cache) find(l link) (slot int32, ok bool) {
-	if l.after != none {
-		p := c.pageOf(l.after)
-		if next := l.after + 1 - p.first; next < p.used && p.tokens[next] == l.token {
-			return l.after + 1, true
+// find returns the slot that an edge leads to, if it is cached.
+func (c *Cache) find(e edge) (slot int32, ok bool) {
+	if e.parent != root {
+		p := c.pageOf(e.parent)
+		next := e.parent + 1 - p.firstSlot
+		if next < p.used && p.tokens[next] == e.token {
+			return e.parent + 1, true
 		}
 	}
-	if p := c.starts[l]; p != nil {
-		return p.first, true
+	if child := c.byFirstEdge[e]; child != nil {
+		return child.firstSlot, true
 	}
 	return 0, false
 }
 
-// add gives a link a slot: the next of the same page if that is free, or else the
-// first of a new page.
-func (c *Cache) add(l link) (slot int32, ok bool) {
-	var p *page
-	if l.after != none {
-		p = c.pageOf(l.after)
+// allocate gives an edge a slot: the one after its parent if that is free, and
+// otherwise the first of a new page.
+func (c *Cache) allocate(e edge) (slot int32, ok bool) {
+	p := c.pageWithRoomAfter(e.parent)
+	if p == nil {
+		p = c.startPage(e)
 	}
-	if p == nil || l.after+1 != p.first+p.used || p.used == op.PageSlots {
-		if len(c.free) == 0 && !c.evict() {
-			return 0, false
-		}
-		if p != nil {
-			p.children++
-		}
-		p, c.free = c.free[len(c.free)-1], c.free[:len(c.free)-1]
-		p.after, c.starts[l] = l.after, p
+	if p == nil {
+		return 0, false
 	}
-	slot = p.first + p.used
-	p.tokens[p.used] = l.token
+	slot = p.firstSlot + p.used
+	p.tokens[p.used] = e.token
 	p.used++
-	c.fresh = append(c.fresh, slot)
+	c.uncommitted = append(c.uncommitted, slot)
 	return slot, true
 }
 
-// evict frees the oldest idle leaf. A page that outlived its parent would be found
-// after whatever took the parent's slots.
+// pageWithRoomAfter returns the slot's page if its next slot is free, or else nil.
+func (c *Cache) pageWithRoomAfter(slot int32) *page {
+	if slot == root {
+		return nil
+	}
+	p := c.pageOf(slot)
+	isLast := slot == p.firstSlot+p.used-1
+	if !isLast || p.used == op.PageSlots {
+		return nil
+	}
+	return p
+}
+
+// startPage adds an empty page to the tree. It returns nil if there is none to spare.
+func (c *Cache) startPage(first edge) *page {
+	if len(c.free) == 0 && !c.evict() {
+		return nil
+	}
+	p := c.free[len(c.free)-1]
+	c.free = c.free[:len(c.free)-1]
+	p.parent = first.parent
+	c.byFirstEdge[first] = p
+	if p.parent != root {
+		c.pageOf(p.parent).children++
+	}
+	return p
+}
+
+// evict frees the least recently used leaf, and reports whether there was one. A page
+// that outlived its parent would be found after whatever took the parent's slots.
 func (c *Cache) evict() bool {
-	for place := c.idle.Front(); place != nil; place = place.Next() {
-		if p := place.Value.(*page); p.children == 0 {
+	for element := c.lru.Front(); element != nil; element = element.Next() {
+		p := element.Value.(*page)
+		if p.children == 0 {
 			c.remove(p)
 			return true
 		}
@@ -143,27 +167,29 @@ func (c *Cache) evict() bool {
 	return false
 }
 
-// remove frees an idle leaf.
+// remove frees an unreferenced leaf.
 func (c *Cache) remove(p *page) {
-	c.idle.Remove(p.place)
-	delete(c.starts, link{p.after, p.tokens[0]})
-	if p.after != none {
-		c.pageOf(p.after).children--
+	c.lru.Remove(p.inLRU)
+	delete(c.byFirstEdge, p.firstEdge())
+	if p.parent != root {
+		c.pageOf(p.parent).children--
 	}
-	*p = page{first: p.first}
+	*p = page{firstSlot: p.firstSlot}
 	c.free = append(c.free, p)
 }
 
-func (c *Cache) hold(p *page) {
-	if p.holds++; p.place != nil {
-		c.idle.Remove(p.place)
-		p.place = nil
+func (c *Cache) retain(p *page) {
+	p.references++
+	if p.inLRU != nil {
+		c.lru.Remove(p.inLRU)
+		p.inLRU = nil
 	}
 }
 
 func (c *Cache) release(p *page) {
-	if p.holds--; p.holds == 0 {
-		p.place = c.idle.PushBack(p)
+	p.references--
+	if p.references == 0 {
+		p.inLRU = c.lru.PushBack(p)
 	}
 }
 

@@ -20,7 +20,7 @@ func (p *Path) Len() int { return len(p.slots) }
 // Follow extends the path over as many of tokens as are cached.
 func (p *Path) Follow(tokens []int32) {
 	for _, token := range tokens {
-		slot, ok := p.cache.find(p.link(token))
+		slot, ok := p.cache.find(p.edgeTo(token))
 		if !ok {
 			return
 		}
@@ -31,9 +31,9 @@ func (p *Path) Follow(tokens []int32) {
 // Extend adds a token that the caller will compute before the next Commit. It
 // reports false, and does nothing, if the cache has no page to spare.
 func (p *Path) Extend(token int32) bool {
-	slot, ok := p.cache.find(p.link(token))
+	slot, ok := p.cache.find(p.edgeTo(token))
 	if !ok {
-		slot, ok = p.cache.add(p.link(token))
+		slot, ok = p.cache.allocate(p.edgeTo(token))
 	}
 	if ok {
 		p.push(slot)
@@ -42,32 +42,51 @@ func (p *Path) Extend(token int32) bool {
 }
 
 // Truncate backs out of a branch that is not worth keeping, to at most n tokens.
-// Its slots stay untouched until the next Commit.
+// The pass being built may still use its slots, so they are freed at the next Commit.
 func (p *Path) Truncate(n int) {
-	p.pop(n, func(left *page) { p.cache.dropped = append(p.cache.dropped, left) })
+	for p.Len() > n {
+		if left := p.pop(); left != nil {
+			p.cache.truncated = append(p.cache.truncated, left)
+		}
+	}
 }
 
 // Release empties the path, and leaves its tokens cached until they are evicted.
-func (p *Path) Release() { p.pop(0, p.cache.release) }
-
-func (p *Path) link(token int32) link {
-	if len(p.slots) == 0 {
-		return link{none, token}
+func (p *Path) Release() {
+	for p.Len() > 0 {
+		p.releaseLast()
 	}
-	return link{p.slots[len(p.slots)-1], token}
 }
 
+func (p *Path) releaseLast() {
+	if left := p.pop(); left != nil {
+		p.cache.release(left)
+	}
+}
+
+func (p *Path) edgeTo(token int32) edge {
+	if len(p.slots) == 0 {
+		return edge{root, token}
+	}
+	return edge{p.slots[len(p.slots)-1], token}
+}
+
+// A path enters and leaves a page only through the page's first slot.
+func startsPage(slot int32) bool { return slot%op.PageSlots == 0 }
+
 func (p *Path) push(slot int32) {
-	if slot%op.PageSlots == 0 {
-		p.cache.hold(p.cache.pageOf(slot))
+	if startsPage(slot) {
+		p.cache.retain(p.cache.pageOf(slot))
 	}
 	p.slots = append(p.slots, slot)
 }
 
-func (p *Path) pop(n int, leave func(*page)) {
-	for ; len(p.slots) > n; p.slots = p.slots[:len(p.slots)-1] {
-		if slot := p.slots[len(p.slots)-1]; slot%op.PageSlots == 0 {
-			leave(p.cache.pageOf(slot))
-		}
+// pop removes the last slot, and returns its page if the path has now left it.
+func (p *Path) pop() *page {
+	slot := p.slots[len(p.slots)-1]
+	p.slots = p.slots[:len(p.slots)-1]
+	if !startsPage(slot) {
+		return nil
 	}
+	return p.cache.pageOf(slot)
 }

@@ -1,17 +1,8 @@
 package cache
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/sapwood/sapwood/internal/op"
-)
-
-// pins are named paths that the cache holds itself.
-type pins struct {
-	limit int   // pages
-	held  []pin // the least recently pinned first
-}
-
+// A pin is a named path that the cache keeps.
 type pin struct {
 	name  string
 	path  *Path
@@ -21,34 +12,43 @@ type pin struct {
 // Pin keeps the cached part of tokens from eviction, in place of what the name
 // kept before. Past the limit, the oldest pins go, and then the end of this one;
 // it reports whether all still fit.
-func (c *Cache) Pin(name string, tokens []int32) (fit bool) {
-	added := pin{name: name, path: c.Path()}
-	added.path.Follow(tokens)
-	fit = true
-	for i, slot := range added.path.slots {
-		if slot%op.PageSlots != 0 {
-			continue
-		}
-		if added.pages == c.pins.limit {
-			added.path.pop(i, c.release)
-			fit = false
-			break
-		}
-		added.pages++
-	}
-
-	room := c.pins.limit - added.pages
-	for i, old := range slices.Backward(c.pins.held) {
-		if old.name != name && old.pages <= room {
+func (c *Cache) Pin(name string, tokens []int32) (allFit bool) {
+	added, allFit := c.newPin(name, tokens)
+	room := c.pinnable - added.pages
+	for i, old := range slices.Backward(c.pins) {
+		replaced := old.name == name
+		if !replaced && old.pages <= room {
 			room -= old.pages
 			continue
 		}
-		fit = fit && old.name == name
+		if !replaced {
+			allFit = false
+		}
 		old.path.Release()
-		c.pins.held = slices.Delete(c.pins.held, i, i+1)
+		c.pins = slices.Delete(c.pins, i, i+1)
 	}
 	if added.pages > 0 {
-		c.pins.held = append(c.pins.held, added)
+		c.pins = append(c.pins, added)
 	}
-	return fit
+	return allFit
+}
+
+// newPin follows as much of the cached tokens as can be pinned, and reports whether
+// that was all of them.
+func (c *Cache) newPin(name string, tokens []int32) (_ pin, whole bool) {
+	p := pin{name: name, path: c.Path()}
+	p.path.Follow(tokens)
+	for position, slot := range p.path.slots {
+		if !startsPage(slot) {
+			continue
+		}
+		if p.pages == c.pinnable {
+			for p.path.Len() > position {
+				p.path.releaseLast()
+			}
+			return p, false
+		}
+		p.pages++
+	}
+	return p, true
 }

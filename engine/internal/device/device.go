@@ -1,4 +1,11 @@
-// Package device chooses where a model runs.
+// Package device chooses where a network runs, and loads it there.
+//
+//	place, err := device.Open(device.Options{Device: "auto"})
+//	defer place.Close()
+//	loaded, err := place.Load(ctx, network, limits)
+//	defer loaded.Close()
+//
+// Work then goes to loaded.Lane, which shares the device's one scheduler.
 package device
 
 import (
@@ -9,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/op"
 	"github.com/sapwood/sapwood/kernels"
@@ -16,99 +24,102 @@ import (
 	"github.com/sapwood/sapwood/kernels/cuda"
 )
 
-// schedulers has the one scheduler of each GPU by its number, and of the CPU at -1.
-var schedulers sync.Map
-
-const onCPU = -1
-
 // Options are as in package engine.
 type Options struct {
 	Device, Kernels string
 	Threads         int
 	VRAMBudget      int64
+	Progress        func(sapwood.Progress)
 }
 
-// A Device is where one model runs.
+// A Device is where one model's networks run. They share its budget.
 type Device struct {
-	op.Device
-	ordinal   int
-	optional  bool        // whether the CPU will do if the GPU will not
-	WhyNotGPU string      // if it came to that
+	backend   op.Device
+	ordinal   int         // of the GPU, or onCPU
 	gpu       cuda.Device // or nil
-	CPU       *cpu.Device // converts the weights, wherever they run
+	cpu       *cpu.Device // converts the weights, wherever they run
+	auto      bool        // whether the CPU will do if the GPU will not
+	whyNotGPU string      // if it came to that
+	progress  func(sapwood.Progress)
 }
 
-// Open opens the device that the options ask for. Close it once its runner is loaded.
+const onCPU = -1
+
+// schedulers has the one scheduler of each device, by its ordinal.
+var schedulers sync.Map
+
+func schedulerOf(ordinal int) *schedule.Scheduler {
+	s, _ := schedulers.LoadOrStore(ordinal, &schedule.Scheduler{})
+	return s.(*schedule.Scheduler)
+}
+
+// Open opens the device that the options ask for. Close it once its networks are loaded.
 func Open(o Options) (_ *Device, err error) {
-	d, isa := &Device{}, o.Kernels
+	d := &Device{progress: o.Progress}
+	isa := o.Kernels
 	if isa == "reference" {
 		isa = ""
 	}
-	if d.CPU, err = cpu.Open(isa, o.Threads); err != nil {
+	if d.cpu, err = cpu.Open(isa, o.Threads); err != nil {
 		return nil, err
 	}
 	if o.VRAMBudget < 0 {
 		return nil, fmt.Errorf("the VRAM budget is %d bytes; give zero for no limit", o.VRAMBudget)
 	}
-	name := strings.ToLower(o.Device)
-	number, numbered := strings.CutPrefix(name, "cuda:")
-	d.optional = name == "" || name == "auto"
-	if name == "cpu" || d.optional && o.Kernels != "" {
-		d.Device, d.ordinal = d.CPU, onCPU
+	if d.ordinal, d.auto, err = parseName(o.Device); err != nil {
+		return nil, err
+	}
+	if d.ordinal == onCPU || d.auto && o.Kernels != "" {
+		d.useCPU()
 		if o.Kernels == "reference" {
-			d.Device = kernels.Reference{}
+			d.backend = kernels.Reference{}
 		}
 		return d, nil
-	}
-	if numbered {
-		d.ordinal, err = strconv.Atoi(number)
-	}
-	if !numbered && !d.optional && name != "cuda" || err != nil || d.ordinal < 0 {
-		return nil, fmt.Errorf("there is no device %q: choose auto, cpu, cuda or cuda:N", o.Device)
 	}
 	if d.gpu, err = cuda.Open(d.ordinal, cuda.Options{Budget: o.VRAMBudget}); err != nil {
 		return d, d.fallBack(err)
 	}
-	d.Device = d.gpu
+	d.backend = d.gpu
 	return d, nil
+}
+
+func parseName(given string) (ordinal int, auto bool, _ error) {
+	name := strings.ToLower(given)
+	switch name {
+	case "", "auto":
+		return 0, true, nil
+	case "cpu":
+		return onCPU, false, nil
+	case "cuda":
+		return 0, false, nil
+	}
+	number, numbered := strings.CutPrefix(name, "cuda:")
+	ordinal, err := strconv.Atoi(number)
+	if !numbered || err != nil || ordinal < 0 {
+		return 0, false, fmt.Errorf("there is no device %q: choose auto, cpu, cuda or cuda:N", given)
+	}
+	return ordinal, false, nil
+}
+
+func (d *Device) useCPU() {
+	d.backend = d.cpu
+	d.ordinal = onCPU
 }
 
 // fallBack moves to the CPU if it may, and else returns why the GPU will not do.
 func (d *Device) fallBack(why error) error {
-	if !d.optional {
+	if !d.auto {
 		return why
 	}
 	if !errors.Is(why, cuda.ErrNotBuilt) {
 		slog.Warn("running on the CPU", "reason", why)
 	}
-	d.Device, d.ordinal, d.WhyNotGPU = d.CPU, onCPU, why.Error()
+	d.useCPU()
+	d.whyNotGPU = why.Error()
 	return nil
 }
 
-// Admit refuses a program that is too large for the GPU, before its weights are
-// converted. That is never a reason to fall back: the CPU would be far slower than
-// the caller planned for.
-func (d *Device) Admit(program *op.Program, limits op.Limits) error {
-	if d.ordinal == onCPU {
-		return nil
-	}
-	err := d.gpu.Fit(program, limits)
-	if _, tooLarge := errors.AsType[*op.FitError](err); err == nil || tooLarge {
-		return err
-	}
-	return d.fallBack(err)
-}
-
-// OnGPU reports where a model will run, once it has been admitted.
-func (d *Device) OnGPU() bool { return d.ordinal != onCPU }
-
-// Scheduler returns the one that all language models on the device share.
-func (d *Device) Scheduler() *schedule.Scheduler {
-	s, _ := schedulers.LoadOrStore(d.ordinal, &schedule.Scheduler{})
-	return s.(*schedule.Scheduler)
-}
-
-// Close leaves the runners that were loaded open.
+// Close leaves the networks that were loaded open.
 func (d *Device) Close() error {
 	if d.gpu == nil {
 		return nil

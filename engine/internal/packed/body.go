@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -17,30 +17,31 @@ const pieceBytes = 8 << 20
 
 var errBody = errors.New("the weights in the file are damaged; copy it again")
 
-// storedLayout returns the model that a packed file holds. format may be zero.
-func storedLayout(c checkpoint.Config, file checkpoint.Packed, format op.Format) (*transformer.Model, error) {
+// storedLayout returns the shapes and formats of the weights in a packed file.
+func storedLayout(n *network.Network, file checkpoint.Packed) (*network.Weights, error) {
 	body, _ := file.Body()
-	m := transformer.New(c, op.Q4)
-	if len(body.Formats) != len(m.Matrices) {
+	w, err := n.Layout(op.Q4)
+	if err != nil || len(body.Formats) != len(w.Matrices) {
 		return nil, errBody
 	}
-	for i, matrix := range m.Matrices {
-		if matrix.Format = body.Formats[i]; !slices.Contains([]op.Format{op.Q4, op.Q8, op.F16}, matrix.Format) {
-			return nil, fmt.Errorf("it has weights of %d bits, which this Sapwood cannot run; update it", matrix.Format)
+	for i, format := range body.Formats {
+		if !slices.Contains([]op.Format{op.Q4, op.Q8, op.F16}, format) {
+			return nil, fmt.Errorf("it has weights of %d bits, which this Sapwood cannot run; update it", format)
 		}
+		w.Matrices[i].Format = format
 	}
-	if _, size := offsets(m); int64(size-bodyStart) != body.Size {
+	if int64(fileSize(w)-bodyStart) != body.Size {
 		return nil, errBody
 	}
-	if format != 0 && format != m.Format() {
-		return nil, fmt.Errorf("it was packed at %d bits, not %d; leave the bits unset, or name the original model", m.Format(), format)
+	if n.Format != 0 && n.Format != w.Bits() {
+		return nil, fmt.Errorf("it was packed at %d bits, not %d; leave the bits unset, or name the original model", w.Bits(), n.Format)
 	}
-	return m, nil
+	return w, nil
 }
 
 // readBody copies a packed file's weights. They are never mapped: if the user then
 // replaced the file, or pulled out its disk, the next pass would kill the process.
-func readBody(ctx context.Context, file checkpoint.Packed, m *transformer.Model, memory []byte) error {
+func readBody(ctx context.Context, file checkpoint.Packed, w *network.Weights, memory []byte) error {
 	body, weights := file.Body()
 	r := io.NewSectionReader(weights, 0, body.Size)
 	err := eachPiece(ctx, memory[bodyStart:], func(piece []byte) (int, error) { return io.ReadFull(r, piece) })
@@ -50,25 +51,23 @@ func readBody(ctx context.Context, file checkpoint.Packed, m *transformer.Model,
 	if checksum(memory[bodyStart:]) != body.Checksum {
 		return errBody
 	}
-	decodeVectors(m, memory)
+	decodeVectors(w, memory)
 	return nil
 }
 
-// Export writes a packed file of weights that came from source.
-func (w *Weights) Export(ctx context.Context, dst io.Writer, source *checkpoint.Checkpoint) error {
-	weights := w.memory[bodyStart:]
-	body := checkpoint.Body{Size: int64(len(weights)), Checksum: checksum(weights)}
-	for _, matrix := range w.Matrices {
+// Body describes the weights for the preface of a packed file.
+func (h *Handle) Body() checkpoint.Body {
+	data := h.memory[bodyStart:]
+	body := checkpoint.Body{Size: int64(len(data)), Checksum: checksum(data)}
+	for _, matrix := range h.Matrices {
 		body.Formats = append(body.Formats, matrix.Format)
 	}
-	preface, err := source.Preface(body)
-	if err != nil {
-		return err
-	}
-	if _, err := dst.Write(preface); err != nil {
-		return err
-	}
-	return eachPiece(ctx, weights, dst.Write)
+	return body
+}
+
+// WriteBody writes the weights, as they follow the preface.
+func (h *Handle) WriteBody(ctx context.Context, dst io.Writer) error {
+	return eachPiece(ctx, h.memory[bodyStart:], dst.Write)
 }
 
 func eachPiece(ctx context.Context, data []byte, move func([]byte) (int, error)) error {

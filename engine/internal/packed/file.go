@@ -1,6 +1,12 @@
-// Package packed converts a model's weights to the kernels' formats, keeps them in
-// a file, and maps that file into memory, so that only the first start is slow.
-// The same weights are the body of a packed file, which is the user's to keep.
+// Package packed keeps a network's converted weights in a file, and maps that file into
+// memory, so that only the first start is slow. The same weights are the body of a
+// packed file, which is the user's to keep.
+//
+// Opening owner/name at 4 bits looks for $SAPWOOD_CACHE/packed/HASH-4bit.sapwood:
+//
+//	it is open in this process already     share its memory (open.go)
+//	its header and checksum are right      map it (cache.go)
+//	it is missing, outdated or damaged     verify the source, convert it, and map that (write.go)
 package packed
 
 import (
@@ -9,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -16,7 +23,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
-	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/engine/internal/network"
+	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 
 // version must rise whenever the same checkpoint would give other bytes. A file
@@ -25,89 +33,73 @@ const version = 1
 
 var magic = [8]byte{'S', 'A', 'P', 'W', 'C', 'A', 'C', 'H'}
 
-// A header starts the file. The model's matrices follow from byte bodyStart, in
-// order, and then its vectors as float32. All is little-endian.
+// A header starts the file. The matrices follow from byte bodyStart, in order, and
+// then the vectors as float32. All is little-endian.
 type header struct {
 	Magic    [8]byte
 	Version  uint32
 	Checksum uint32            // of the body
-	Identity [sha256.Size]byte // the hash of the checkpoint's
+	Identity [sha256.Size]byte // the hash of the source's
+	// Verified is the hash of the Digests that the source was verified against. It is
+	// zero if there were none, and in the files of the first release, which verified nothing.
+	Verified [sha256.Size]byte
 }
 
 const bodyStart = 4096
 
-// errStale is a file that has to be converted again.
-var errStale = errors.New("it is of another version or model, or is damaged")
-
-// errUnmapped is a file that may be sound. Converting it again would not help.
-var errUnmapped = errors.New("cannot map the weights")
-
-// offsets returns where each matrix starts, and then where the vectors do.
-func offsets(m *transformer.Model) (starts []int, size int) {
-	size = bodyStart
-	for _, matrix := range m.Matrices {
-		starts, size = append(starts, size), size+matrix.Bytes()
+func newHeader(source *checkpoint.Weights, checksum uint32) header {
+	h := header{Magic: magic, Version: version, Checksum: checksum, Identity: sha256.Sum256([]byte(source.Identity))}
+	if source.Digests != "" {
+		h.Verified = sha256.Sum256([]byte(source.Digests))
 	}
-	starts = append(starts, size)
-	for _, vector := range m.Vectors {
-		size += 4 * len(vector.Values)
-	}
-	return starts, size
+	return h
 }
 
-// attach maps a file and, if it is sound, points the model's weights into it.
-func attach(path, identity string, m *transformer.Model) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	starts, size := offsets(m)
-	mapping, err := mapWhole(file, size)
-	if err != nil {
-		return nil, err
-	}
-	var h header
-	_, err = binary.Decode(mapping, binary.LittleEndian, &h)
-	if err != nil || h != newHeader(identity, h.Checksum) || h.Checksum != checksum(mapping[bodyStart:]) {
-		return nil, errors.Join(errStale, unix.Munmap(mapping))
-	}
-	for i, matrix := range m.Matrices {
-		matrix.Data = mapping[starts[i]:starts[i+1]]
-	}
-	decodeVectors(m, mapping)
-	return mapping, nil
-}
-
-// decodeVectors copies the vectors out of memory of the model's size.
-func decodeVectors(m *transformer.Model, memory []byte) {
-	starts, _ := offsets(m)
-	rest := memory[starts[len(m.Matrices)]:]
-	for _, vector := range m.Vectors {
-		n, _ := binary.Decode(rest, binary.LittleEndian, vector.Values)
-		rest = rest[n:]
-	}
-}
-
-// seal completes a file whose body has been written.
-func seal(file *os.File, identity string, size int) error {
-	mapping, err := mapWhole(file, size)
-	if err != nil {
-		return err
-	}
-	h := newHeader(identity, checksum(mapping[bodyStart:]))
-	encoded, err := binary.Append(nil, binary.LittleEndian, h)
-	if err := errors.Join(err, unix.Munmap(mapping)); err != nil {
-		return err
-	}
-	if _, err := file.WriteAt(encoded, 0); err != nil {
+// write completes a file whose body is there.
+func (h header) write(file *os.File) error {
+	if err := binary.Write(io.NewOffsetWriter(file, 0), binary.LittleEndian, h); err != nil {
 		return err
 	}
 	return file.Sync()
 }
 
-func newHeader(identity string, checksum uint32) header {
-	return header{magic, version, checksum, sha256.Sum256([]byte(identity))}
+// errUnmapped is a file that may be sound. Converting it again would not help.
+var errUnmapped = errors.New("cannot map the weights")
+
+// offsets returns where each matrix starts, and then where the vectors do.
+func offsets(w *network.Weights) []int {
+	starts := []int{bodyStart}
+	for i, matrix := range w.Matrices {
+		starts = append(starts, starts[i]+matrix.Bytes())
+	}
+	return starts
+}
+
+func vectorsStart(w *network.Weights) int { return offsets(w)[len(w.Matrices)] }
+
+func fileSize(w *network.Weights) int {
+	size := vectorsStart(w)
+	for _, vector := range w.Vectors {
+		size += 4 * len(vector.Values)
+	}
+	return size
+}
+
+// placeMatrices points the matrices into memory that is laid out as the file is.
+func placeMatrices(w *network.Weights, memory []byte) {
+	starts := offsets(w)
+	for i, matrix := range w.Matrices {
+		matrix.Data = memory[starts[i]:starts[i+1]]
+	}
+}
+
+// decodeVectors copies the vectors out of such memory.
+func decodeVectors(w *network.Weights, memory []byte) {
+	rest := memory[vectorsStart(w):]
+	for _, vector := range w.Vectors {
+		n, _ := binary.Decode(rest, binary.LittleEndian, vector.Values)
+		rest = rest[n:]
+	}
 }
 
 func mapWhole(file *os.File, size int) ([]byte, error) {
@@ -144,7 +136,8 @@ func unmapped(path string, size int, cause error) error {
 // checksum is the CRC-32C of the CRC-32Cs of 8 MiB pieces, which lets every core
 // help. Reading them also brings the weights into memory before the first call.
 func checksum(body []byte) uint32 {
-	table, pieces := crc32.MakeTable(crc32.Castagnoli), slices.Collect(slices.Chunk(body, 8<<20))
+	table := crc32.MakeTable(crc32.Castagnoli)
+	pieces := slices.Collect(slices.Chunk(body, 8<<20))
 	sums := make([]byte, 4*len(pieces))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

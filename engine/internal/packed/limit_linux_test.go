@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/engine/internal/quantise"
-	"github.com/sapwood/sapwood/engine/internal/transformer"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/disk/cachedir"
 	"github.com/sapwood/sapwood/internal/op"
@@ -46,11 +46,11 @@ func TestLackOfMemoryIsAnErrorAndStartsNoConversion(t *testing.T) {
 	}
 	cache := t.TempDir()
 	t.Setenv("SAPWOOD_CACHE", cache)
-	large := &transformer.Model{Matrices: []transformer.Matrix{{Matrix: &op.Matrix{Format: op.F16, Rows: 1 << 16, Cols: 1 << 15}}}}
-	q := &quantise.Quantiser{Checkpoint: &checkpoint.Checkpoint{
+	large := &network.Weights{Matrices: []network.Matrix{{Matrix: &op.Matrix{Format: op.F16, Rows: 1 << 16, Cols: 1 << 15}}}}
+	q := &quantise.Quantiser{Network: &network.Network{Source: checkpoint.Weights{
 		Origin: "large",
 		Verify: func(context.Context, func(sapwood.Progress)) error { return errors.New("a conversion began") },
-	}}
+	}}}
 	limitAddresses(t, 1<<30)
 	wantNoMemory := func(when string) {
 		_, err := Open(t.Context(), q, large)
@@ -61,7 +61,7 @@ func TestLackOfMemoryIsAnErrorAndStartsNoConversion(t *testing.T) {
 	wantNoMemory("with nothing cached")
 
 	path := filepath.Join(cache, cachedir.Packed, cachedir.PackedName("large")+"-4bit.sapwood")
-	_, size := offsets(large)
+	size := fileSize(large)
 	if err := errors.Join(os.WriteFile(path, nil, 0o666), os.Truncate(path, int64(size)), os.Remove(path+".lock")); err != nil {
 		t.Fatal(err)
 	}

@@ -6,20 +6,18 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/engine/internal/network"
 )
 
 // anonymous gives the matrices memory that no file backs, and has it filled.
-func anonymous(m *transformer.Model, fill func(memory []byte) error) ([]byte, error) {
-	starts, size := offsets(m)
+func anonymous(w *network.Weights, fill func(memory []byte) error) ([]byte, error) {
+	size := fileSize(w)
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return nil, fmt.Errorf("find %d MB for the weights: %w", size/1e6, err)
 	}
 	useHugePages(memory)
-	for i, matrix := range m.Matrices {
-		matrix.Data = memory[starts[i]:starts[i+1]]
-	}
+	placeMatrices(w, memory)
 	if err := fill(memory); err != nil {
 		return nil, errors.Join(err, unix.Munmap(memory))
 	}

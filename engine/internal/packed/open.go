@@ -3,32 +3,32 @@ package packed
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/engine/internal/quantise"
-	"github.com/sapwood/sapwood/engine/internal/transformer"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/disk/cachedir"
 )
 
-// Layout returns the shapes and formats that a checkpoint's weights will have.
-func Layout(ctx context.Context, q *quantise.Quantiser) (*transformer.Model, error) {
-	if file, ok := q.Checkpoint.Tensors.(checkpoint.Packed); ok {
-		return storedLayout(q.Checkpoint.Config, file, q.Format)
+// Layout returns the shapes and formats that a network's weights will have.
+func Layout(ctx context.Context, q *quantise.Quantiser) (*network.Weights, error) {
+	source := &q.Network.Source
+	if file, ok := source.Tensors.(checkpoint.Packed); ok {
+		return storedLayout(q.Network, file)
 	}
-	if err := transformer.Check(q.Checkpoint.Config, q.Checkpoint.Tensors); err != nil {
-		return nil, cmp.Or(q.Checkpoint.Verify.Run(ctx, q.Progress), err) // damage may be the cause
+	layout, err := q.Layout()
+	if err != nil {
+		return nil, cmp.Or(source.Verify.Run(ctx, q.Progress), err) // damage may be the cause
 	}
-	return q.Layout(), nil
+	return layout, nil
 }
 
-// Weights are one user's hold on a model that is shared by all who opened it.
-type Weights struct {
+// A Handle is one user's hold on weights that are shared by all who opened them.
+type Handle struct {
 	*entry
 	released bool
 }
@@ -36,11 +36,11 @@ type Weights struct {
 // An entry outlives its memory, since a GPU knows the matrices that it already
 // holds by their addresses.
 type entry struct {
-	*transformer.Model
+	*network.Weights
 	key   key
 	users int // guarded by shared
 
-	turn    chan struct{} // a lock that can be waited for with a context; it guards the rest
+	lock    chan struct{} // can be waited for with a context; it guards the rest
 	readers int           // the users who need the matrices' Data
 	memory  []byte        // laid out as a file in the cache is
 }
@@ -54,47 +54,43 @@ var shared = struct {
 
 // Open fills in a [Layout], or finds the same weights open. It converts them if no
 // sound file of them is cached. Each Open needs one Close.
-func Open(ctx context.Context, q *quantise.Quantiser, layout *transformer.Model) (*Weights, error) {
-	if q.Checkpoint.Origin == "" { // its values mean nothing, so it is neither cached nor shared
-		return hold(ctx, key{identity: fmt.Sprintf("%p", layout)}, layout, func(m *transformer.Model) ([]byte, error) {
-			return anonymous(m, func([]byte) error { return q.Sketch(ctx, m) })
+func Open(ctx context.Context, q *quantise.Quantiser, layout *network.Weights) (*Handle, error) {
+	source := &q.Network.Source
+	if source.Origin == "" { // its values mean nothing, so it is neither cached nor shared
+		return hold(ctx, key{identity: fmt.Sprintf("%p", layout)}, layout, func(w *network.Weights) ([]byte, error) {
+			return anonymous(w, func([]byte) error { return q.Sketch(ctx, w) })
 		})
 	}
-	if file, ok := q.Checkpoint.Tensors.(checkpoint.Packed); ok {
-		return hold(ctx, key{q.Checkpoint.Origin, q.Checkpoint.Identity}, layout, func(m *transformer.Model) ([]byte, error) {
-			return anonymous(m, func(memory []byte) error { return readBody(ctx, file, m, memory) })
+	if file, ok := source.Tensors.(checkpoint.Packed); ok {
+		return hold(ctx, key{source.Origin, source.Identity}, layout, func(w *network.Weights) ([]byte, error) {
+			return anonymous(w, func(memory []byte) error { return readBody(ctx, file, w, memory) })
 		})
 	}
-	origin := sha256.Sum256([]byte(q.Checkpoint.Origin))
-	path, err := cachedir.Path("packed", fmt.Sprintf("%x-%dbit.sapwood", origin[:10], q.Bits()))
+	path, err := cachedir.Path(cachedir.Packed, fmt.Sprintf("%s-%dbit.sapwood", cachedir.PackedName(source.Origin), q.Format()))
 	if err != nil {
 		return nil, err
 	}
-	return hold(ctx, key{path, q.Checkpoint.Identity}, layout, func(m *transformer.Model) ([]byte, error) {
-		mapping, err := attach(path, q.Checkpoint.Identity, m)
-		if err == nil || errors.Is(err, errUnmapped) {
-			return mapping, err
-		}
-		return rebuild(ctx, path, q, m)
+	return hold(ctx, key{path, source.Identity + source.Digests}, layout, func(w *network.Weights) ([]byte, error) {
+		return attachOrRebuild(ctx, path, q, w)
 	})
 }
 
 // hold joins the users of an entry, and fills its memory if it has none.
-func hold(ctx context.Context, k key, layout *transformer.Model, fill func(*transformer.Model) ([]byte, error)) (_ *Weights, err error) {
+func hold(ctx context.Context, k key, layout *network.Weights, fill func(*network.Weights) ([]byte, error)) (_ *Handle, err error) {
 	shared.Lock()
 	e := shared.entries[k]
 	if e == nil {
-		e = &entry{Model: layout, key: k, turn: make(chan struct{}, 1)}
+		e = &entry{Weights: layout, key: k, lock: make(chan struct{}, 1)}
 		shared.entries[k] = e
 	}
 	e.users++
 	shared.Unlock()
 
 	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
+	case e.lock <- struct{}{}:
+		defer func() { <-e.lock }()
 		if e.readers == 0 {
-			e.memory, err = fill(e.Model)
+			e.memory, err = fill(e.Weights)
 		}
 	case <-ctx.Done():
 		err = ctx.Err()
@@ -104,37 +100,39 @@ func hold(ctx context.Context, k key, layout *transformer.Model, fill func(*tran
 		return nil, err
 	}
 	e.readers++
-	return &Weights{entry: e}, nil
+	return &Handle{entry: e}, nil
 }
 
 func (e *entry) leave() {
 	shared.Lock()
 	defer shared.Unlock()
-	if e.users--; e.users == 0 {
+	e.users--
+	if e.users == 0 {
 		delete(shared.entries, e.key)
 	}
 }
 
 // Release says that this user is done with the matrices' Data. After the last, their
 // memory goes back to the system.
-func (w *Weights) Release() error {
-	if w.released {
+func (h *Handle) Release() error {
+	if h.released {
 		return nil
 	}
-	w.released = true
-	w.turn <- struct{}{}
-	defer func() { <-w.turn }()
-	if w.readers--; w.readers > 0 {
+	h.released = true
+	h.lock <- struct{}{}
+	defer func() { <-h.lock }()
+	h.readers--
+	if h.readers > 0 {
 		return nil
 	}
-	for _, matrix := range w.Matrices {
+	for _, matrix := range h.Matrices {
 		matrix.Data = nil
 	}
-	return unix.Munmap(w.memory)
+	return unix.Munmap(h.memory)
 }
 
 // Close gives up the hold.
-func (w *Weights) Close() error {
-	defer w.leave()
-	return w.Release()
+func (h *Handle) Close() error {
+	defer h.leave()
+	return h.Release()
 }

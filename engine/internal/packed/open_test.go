@@ -5,20 +5,22 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/sapwood/sapwood/engine/internal/decoder"
 	"github.com/sapwood/sapwood/engine/internal/quantise"
+	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 	"github.com/sapwood/sapwood/kernels/cpu"
 	"github.com/sapwood/sapwood/models"
 )
 
-func open(t *testing.T, path string) *Weights {
+func open(t *testing.T, path string) *Handle {
 	source, loadErr := models.Load(path)
 	device, deviceErr := cpu.Open("", 1)
 	if err := errors.Join(loadErr, deviceErr); err != nil {
 		t.Fatal(err)
 	}
 	defer source.Tensors.Close()
-	q := &quantise.Quantiser{Checkpoint: source, CPU: device}
+	q := &quantise.Quantiser{Network: decoder.Network(source, 0), CPU: device, Scheduler: new(schedule.Scheduler)}
 	layout, err := Layout(t.Context(), q)
 	if err != nil {
 		t.Fatal(err)

@@ -13,14 +13,16 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 
+	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/engine/internal/quantise"
-	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 
-// rebuild converts the checkpoint, unless another process does so first.
-func rebuild(ctx context.Context, path string, q *quantise.Quantiser, m *transformer.Model) ([]byte, error) {
-	_, size := offsets(m)
+// rebuild converts the source, unless another process does so first.
+func rebuild(ctx context.Context, path string, q *quantise.Quantiser, w *network.Weights) ([]byte, error) {
+	size := fileSize(w)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, withCacheAdvice(err, size)
 	}
@@ -29,24 +31,24 @@ func rebuild(ctx context.Context, path string, q *quantise.Quantiser, m *transfo
 		return nil, withCacheAdvice(err, size)
 	}
 	defer lock.Close()
-	mapping, reason := attach(path, q.Checkpoint.Identity, m)
-	if reason == nil || errors.Is(reason, errUnmapped) {
+	mapping, reason := attach(ctx, path, q, w)
+	if !errors.Is(reason, errConvert) {
 		return mapping, reason
 	}
 
 	if err := checkRoom(path, size); err != nil {
 		return nil, err
 	}
-	if err := q.Checkpoint.Verify.Run(ctx, q.Progress); err != nil {
+	if err := q.Network.Source.Verify.Run(ctx, q.Progress); err != nil {
 		return nil, err
 	}
 	if !errors.Is(reason, fs.ErrNotExist) {
 		slog.Info("converting the model again", "file", path, "reason", reason)
 	}
-	if err := convert(ctx, path, q, m); err != nil {
+	if err := convert(ctx, path, q, w); err != nil {
 		return nil, withCacheAdvice(err, size)
 	}
-	return attach(path, q.Checkpoint.Identity, m)
+	return attach(ctx, path, q, w)
 }
 
 func withCacheAdvice(err error, size int) error {
@@ -56,17 +58,16 @@ func withCacheAdvice(err error, size int) error {
 	return fmt.Errorf("cache the packed weights (%d MB): %w; make room, or set SAPWOOD_CACHE to another folder", size/1e6+1, err)
 }
 
-// convert writes the cache's file. Under its final name it is always whole, and is
-// never changed.
-func convert(ctx context.Context, path string, q *quantise.Quantiser, m *transformer.Model) error {
+// convert writes the cache's file. Under its final name it is always whole.
+func convert(ctx context.Context, path string, q *quantise.Quantiser, w *network.Weights) error {
 	file, err := os.Create(path + ".partial")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
-	size, err := writeBody(ctx, file, m, q)
+	err = writeBody(ctx, file, q, w)
 	if err == nil {
-		err = seal(file, q.Checkpoint.Identity, size)
+		err = seal(file, &q.Network.Source, fileSize(w))
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
@@ -74,17 +75,29 @@ func convert(ctx context.Context, path string, q *quantise.Quantiser, m *transfo
 	return os.Rename(file.Name(), path)
 }
 
-// writeBody converts the model into a file, and returns the file's size.
-func writeBody(ctx context.Context, file io.WriterAt, m *transformer.Model, q *quantise.Quantiser) (int, error) {
-	starts, size := offsets(m)
-	err := q.Convert(ctx, m, func(i int) io.WriterAt { return io.NewOffsetWriter(file, int64(starts[i])) })
+func writeBody(ctx context.Context, file io.WriterAt, q *quantise.Quantiser, w *network.Weights) error {
+	starts := offsets(w)
+	err := q.Convert(ctx, w, func(i int) io.WriterAt { return io.NewOffsetWriter(file, int64(starts[i])) })
 	if err != nil {
-		return 0, err
+		return err
 	}
 	var vectors []byte
-	for _, vector := range m.Vectors {
+	for _, vector := range w.Vectors {
 		vectors, _ = binary.Append(vectors, binary.LittleEndian, vector.Values)
 	}
-	_, err = file.WriteAt(vectors, int64(starts[len(m.Matrices)]))
-	return size, err
+	_, err = file.WriteAt(vectors, int64(vectorsStart(w)))
+	return err
+}
+
+// seal gives a header to a file whose body has been written.
+func seal(file *os.File, source *checkpoint.Weights, size int) error {
+	mapping, err := mapWhole(file, size)
+	if err != nil {
+		return err
+	}
+	h := newHeader(source, checksum(mapping[bodyStart:]))
+	if err := unix.Munmap(mapping); err != nil {
+		return err
+	}
+	return h.write(file)
 }

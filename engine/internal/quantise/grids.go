@@ -4,20 +4,19 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/x448/float16"
 
-	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
 // gridsOf returns the tensors if a matrix is to have 4 bits and all of it has
 // them already, and otherwise nil.
-func (q *Quantiser) gridsOf(matrix transformer.Matrix) checkpoint.Quantised {
-	tensors, ok := q.Checkpoint.Tensors.(checkpoint.Quantised)
-	if !ok || matrix.Format != op.Q4 || slices.ContainsFunc(matrix.Source.Names(), func(name string) bool { return !tensors.HasGrids(name) }) {
+func (q *Quantiser) gridsOf(matrix network.Matrix) checkpoint.Quantised {
+	tensors, ok := q.Network.Source.Tensors.(checkpoint.Quantised)
+	if !ok || matrix.Format != op.Q4 || !matrix.Source.HasGrids(tensors) {
 		return nil
 	}
 	return tensors
@@ -25,7 +24,7 @@ func (q *Quantiser) gridsOf(matrix transformer.Matrix) checkpoint.Quantised {
 
 // gridPacker returns a function that packs a panel, from the given row on, into
 // dst. Each group keeps its grid: on any other it would be rounded twice.
-func gridPacker(dst []byte, matrix transformer.Matrix, tensors checkpoint.Quantised) func(row int, values []float32) error {
+func gridPacker(dst []byte, matrix network.Matrix, tensors checkpoint.Quantised) func(row int, values []float32) error {
 	groups := matrix.Groups()
 	buffer := make([]checkpoint.Grid, op.PanelRows*groups)
 	return func(row int, values []float32) error {
@@ -35,7 +34,8 @@ func gridPacker(dst []byte, matrix transformer.Matrix, tensors checkpoint.Quanti
 		}
 		clear(dst)
 		for i, grid := range grids {
-			if sum := float64(grid.Base + grid.Step); math.IsNaN(sum) || math.IsInf(sum, 0) {
+			sum := float64(grid.Base + grid.Step)
+			if math.IsNaN(sum) || math.IsInf(sum, 0) {
 				return errors.New("it holds a NaN or an infinity")
 			}
 			packOnGrid(dst[i%groups*op.Q4.BlockBytes():], i/groups, (*[op.GroupSize]float32)(values[i*op.GroupSize:]), grid)

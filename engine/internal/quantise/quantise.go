@@ -1,6 +1,6 @@
 // Package quantise turns a checkpoint's weights into the kernels' formats, and
-// loses as little as it can in a few seconds. Before rounding to 4 bits it runs a
-// built-in sample of text, to learn which columns of each matrix matter most.
+// loses as little as it can in a few seconds. Before rounding to 4 bits it runs the
+// network's sample of input, to learn which columns of each matrix matter most.
 package quantise
 
 import (
@@ -15,61 +15,64 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/engine/internal/network"
+	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
 	"github.com/sapwood/sapwood/kernels/cpu"
 )
 
-// A Quantiser converts one checkpoint. It holds one matrix in memory at most.
+// A Quantiser converts one network. It holds one matrix in memory at most.
 type Quantiser struct {
-	Checkpoint *checkpoint.Checkpoint
-	Format     op.Format // zero leaves it to the checkpoint
-	CPU        *cpu.Device
-	Progress   func(sapwood.Progress) // may be nil
+	Network   *network.Network
+	CPU       *cpu.Device
+	Scheduler *schedule.Scheduler    // the CPU's
+	Progress  func(sapwood.Progress) // may be nil
 
 	// Uploaded says that the weights will only be copied to a GPU, so Sketch may give
 	// matrices of one shape the same Data. A Jetson has no room for a second copy.
 	Uploaded bool
 }
 
-// Bits is the Format, or 4 for floats if there is none. It stays zero for weights
-// that are quantised already, where each matrix has its own.
-func (q *Quantiser) Bits() op.Format {
-	if _, quantised := q.Checkpoint.Tensors.(checkpoint.Quantised); quantised {
-		return q.Format
+// Format is the network's, or 4 bits for floats if it has none. It stays zero for
+// weights that are quantised already, where each matrix has its own.
+func (q *Quantiser) Format() op.Format {
+	if _, quantised := q.Network.Source.Tensors.(checkpoint.Quantised); quantised {
+		return q.Network.Format
 	}
-	return cmp.Or(q.Format, op.Q4)
+	return cmp.Or(q.Network.Format, op.Q4)
 }
 
 // Layout chooses each matrix's format. Where that is left to quantised weights, it
 // is the smallest that nearly keeps their values.
-func (q *Quantiser) Layout() *transformer.Model {
-	m := transformer.New(q.Checkpoint.Config, cmp.Or(q.Format, op.Q4))
-	if q.Bits() == 0 {
-		for _, matrix := range m.Matrices {
-			if matrix.Format = op.Q4; q.gridsOf(matrix) == nil {
-				matrix.Format = op.Q8
-			}
+func (q *Quantiser) Layout() (*network.Weights, error) {
+	w, err := q.Network.Layout(cmp.Or(q.Format(), op.Q4))
+	if err != nil || q.Format() != 0 {
+		return w, err
+	}
+	for _, matrix := range w.Matrices {
+		matrix.Format = op.Q4
+		if q.gridsOf(matrix) == nil {
+			matrix.Format = op.Q8
 		}
 	}
-	return m
+	return w, nil
 }
 
-// Convert fills in the model's vectors, and writes matrix i to out(i).
-func (q *Quantiser) Convert(ctx context.Context, m *transformer.Model, out func(matrix int) io.WriterAt) error {
-	if err := readVectors(m, q.Checkpoint.Tensors); err != nil {
+// Convert fills in the vectors, and writes matrix i to out(i).
+func (q *Quantiser) Convert(ctx context.Context, w *network.Weights, out func(matrix int) io.WriterAt) (err error) {
+	if err := q.readVectors(w); err != nil {
 		return err
 	}
-	importances := make([][]float32, len(m.Matrices))
-	readsText := q.Checkpoint.Tokenizer != nil // Whisper does not, so it cannot run the sample
-	if readsText && slices.ContainsFunc(m.Matrices, func(x transformer.Matrix) bool { return x.Format == op.Q4 && q.gridsOf(x) == nil }) {
-		if err := q.observe(ctx, func(i int, inputs [][]float32) { importances[i] = importance(inputs) }); err != nil {
+	importances := make([][]float32, len(w.Matrices))
+	needsSearch := func(m network.Matrix) bool { return m.Format == op.Q4 && q.gridsOf(m) == nil }
+	if q.Network.Sample != nil && slices.ContainsFunc(w.Matrices, needsSearch) {
+		if importances, err = q.calibrate(ctx); err != nil {
 			return err
 		}
 	}
-	progress := q.begin(fmt.Sprintf("convert to %d bits", m.Format()), m)
-	for i, matrix := range m.Matrices {
+	progress := q.begin(fmt.Sprintf("convert to %d bits", w.Bits()), w)
+	for i, matrix := range w.Matrices {
 		if err := q.pack(ctx, out(i), matrix, importances[i]); err != nil {
 			return err
 		}
@@ -78,11 +81,11 @@ func (q *Quantiser) Convert(ctx context.Context, m *transformer.Model, out func(
 	return nil
 }
 
-// Sketch fills in a model whose values mean nothing, and whose matrices have their
+// Sketch fills in weights whose values mean nothing, and whose matrices have their
 // Data. It packs a few panels of each and repeats them.
-func (q *Quantiser) Sketch(ctx context.Context, m *transformer.Model) error {
+func (q *Quantiser) Sketch(ctx context.Context, w *network.Weights) error {
 	sketched := map[[3]int][]byte{}
-	for _, matrix := range m.Matrices {
+	for _, matrix := range w.Matrices {
 		shape := [3]int{int(matrix.Format), matrix.Rows, matrix.Cols}
 		if q.Uploaded && sketched[shape] != nil {
 			matrix.Data = sketched[shape]
@@ -98,12 +101,12 @@ func (q *Quantiser) Sketch(ctx context.Context, m *transformer.Model) error {
 			done += copy(matrix.Data[done:], matrix.Data[:done])
 		}
 	}
-	return readVectors(m, q.Checkpoint.Tensors)
+	return q.readVectors(w)
 }
 
-func readVectors(m *transformer.Model, tensors checkpoint.Tensors) error {
-	for _, vector := range m.Vectors {
-		if err := vector.Source.Read(tensors, 0, vector.Values); err != nil {
+func (q *Quantiser) readVectors(w *network.Weights) error {
+	for _, vector := range w.Vectors {
+		if err := vector.Source.Read(q.Network.Source.Tensors, 0, vector.Values); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(vector.Values, func(v float32) bool { return !(max(v, -v) <= math.MaxFloat32) }) {
@@ -114,12 +117,13 @@ func readVectors(m *transformer.Model, tensors checkpoint.Tensors) error {
 }
 
 // pack converts a matrix a panel at a time, on every thread.
-func (q *Quantiser) pack(ctx context.Context, dst io.WriterAt, matrix transformer.Matrix, importance []float32) error {
+func (q *Quantiser) pack(ctx context.Context, dst io.WriterAt, matrix network.Matrix, importance []float32) error {
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range q.CPU.Threads() {
 		group.Go(func() error {
-			buffer, packed := make([]float32, op.PanelRows*matrix.Cols), make([]byte, matrix.PanelBytes())
+			buffer := make([]float32, op.PanelRows*matrix.Cols)
+			packed := make([]byte, matrix.PanelBytes())
 			packPanel := func(_ int, values []float32) error {
 				return q.CPU.PackPanel(packed, matrix.Format, matrix.Cols, values, importance)
 			}
@@ -133,7 +137,7 @@ func (q *Quantiser) pack(ctx context.Context, dst io.WriterAt, matrix transforme
 					return nil
 				}
 				values := buffer[:min(op.PanelRows, matrix.Rows-first)*matrix.Cols]
-				if err := matrix.Source.Read(q.Checkpoint.Tensors, first, values); err != nil {
+				if err := matrix.Source.Read(q.Network.Source.Tensors, first, values); err != nil {
 					return err
 				}
 				if err := packPanel(first, values); err != nil {
@@ -159,9 +163,9 @@ type meter struct {
 	report func(sapwood.Progress)
 }
 
-func (q *Quantiser) begin(step string, m *transformer.Model) *meter {
+func (q *Quantiser) begin(step string, w *network.Weights) *meter {
 	p := &meter{sapwood.Progress{Step: step}, q.Progress}
-	for _, matrix := range m.Matrices {
+	for _, matrix := range w.Matrices {
 		p.Total += int64(matrix.Bytes())
 	}
 	p.add(0)
@@ -169,7 +173,8 @@ func (q *Quantiser) begin(step string, m *transformer.Model) *meter {
 }
 
 func (p *meter) add(bytes int) {
-	if p.Done += int64(bytes); p.report != nil {
+	p.Done += int64(bytes)
+	if p.report != nil {
 		p.report(p.Progress)
 	}
 }

@@ -1,115 +1,129 @@
 package schedule
 
 import (
-	"slices"
-
-	"github.com/sapwood/sapwood/internal/op"
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
 )
 
-// A pass is a batch being built for one lane. Its memory is kept between batches.
-type pass struct {
-	op.Batch
-	limits  op.Limits // with the rows of this pass
-	members []member
+// runPass makes one pass for a job, and for whichever others can come along.
+func (s *Scheduler) runPass(leader *task, now time.Time) {
+	l := leader.lane
+	guaranteed, most := s.rowBudget(leader, now)
+	b := s.fillBatch(leader, most)
+	defer clear(b.members) // or an idle lane would keep its last jobs in memory
+	rows := len(b.Tokens)
+	if rows == 0 {
+		// Even with the cache to itself, the leader's path wastes too much of it
+		// in part-filled pages. Computed afresh, it fills them.
+		s.releasePaths(l)
+		l.cache.Commit()
+		l.cache.Clear()
+		return
+	}
 
-	contexts         []int32 // backs the groups' contexts
-	samples, targets int
-	ancestors        []int32 // the last row and its ancestors in the last group, oldest first
-	grouped          bool    // whether the last group is the current member's
-}
+	ctx, cancel := whileWanted(l.ctx, b.members)
+	defer cancel()
+	if rows > guaranteed {
+		s.setPreempt(cancel)
+		defer s.setPreempt(nil)
+	}
+	start := time.Now()
+	results, err := l.runner.Run(ctx, &b.Batch)
+	end := time.Now()
+	if err != nil {
+		s.undoPass(l, err)
+		return
+	}
 
-// A member is a task with rows in the pass. Its reads are its steps from the
-// first up to the task's next.
-type member struct {
-	*task
-	first     int
-	trunkRows int
-}
-
-func (p *pass) reset(limits op.Limits, rows int) {
-	p.Reset()
-	p.limits, p.members, p.contexts, p.samples, p.targets = limits, p.members[:0], p.contexts[:0], 0, 0
-	p.limits.Rows = min(limits.Rows, rows)
-}
-
-// feed adds as many of a task's rows as fit. When the cache is full, it calls
-// makeRoom, until that reports that it can do no more.
-func (p *pass) feed(t *task, makeRoom func() bool) {
-	m, rows := member{task: t, first: t.next}, len(p.Tokens)
-	p.grouped = false
-	add := func(token int32, read *op.Read) bool {
-		if !p.fits(t.path.Len(), read) {
-			return false
+	l.cache.Commit()
+	l.countPass(rows, end.Sub(start))
+	l.chunkRows = resize(l.chunkRows, float64(rows), end.Sub(start))
+	l.chunkRows = max(min(l.chunkRows, float64(l.limits.Rows)), minChunkRows)
+	for _, m := range b.members {
+		m.lastServed = end
+		m.prefilled += m.prefillRows
+		steps := m.nextStep - m.firstStep
+		err := m.answer(results[:steps])
+		results = results[steps:]
+		if err != nil || m.nextStep == len(m.Steps) {
+			s.finish(m.task, err)
 		}
-		for !t.path.Extend(token) {
-			if !makeRoom() {
-				return false
-			}
-		}
-		p.add(token, t.path.Slots(), read)
-		return true
-	}
-	for t.next < len(t.Steps) {
-		t.follow()
-		for t.path.Len() < len(t.tokens) && add(t.tokens[t.path.Len()], nil) {
-			m.trunkRows++
-		}
-		step := &t.Steps[t.next]
-		if t.path.Len() < len(t.tokens) || !add(step.Token, &step.Read) {
-			break
-		}
-		t.tokens = append(t.tokens, step.Token)
-		t.next++
-	}
-	if t.fed = len(p.Tokens) > rows; t.fed {
-		p.members = append(p.members, m)
 	}
 }
 
-// depth says how many ancestors in the last group a row at a position has, or -1
-// if it needs a new group.
-func (p *pass) depth(position int) int {
-	if !p.grouped {
-		return -1
+// fillBatch fills the lane's batch, in the order of the queue.
+func (s *Scheduler) fillBatch(leader *task, rows int) *batch {
+	l := leader.lane
+	b := &l.batch
+	b.reset(l.limits, rows)
+	for _, t := range s.queue {
+		if t.lane != l {
+			continue
+		}
+		// The batch is empty for the leader, and also if the leader found no room in the cache.
+		if len(b.Tokens) == 0 || mayJoin(t, leader, b.room()) {
+			b.addJob(t, func() bool { return s.takePagesFor(t) })
+		}
 	}
-	if depth := position - len(p.Groups[len(p.Groups)-1].Context); depth >= 0 && depth <= len(p.ancestors) {
-		return depth
-	}
-	return -1
+	return b
 }
 
-func (p *pass) fits(position int, read *op.Read) bool {
-	if len(p.Tokens) == p.limits.Rows || p.depth(position) < 0 && len(p.contexts)+position > p.limits.Context {
+// takePagesFor releases the path of the lowest job that t outranks, and reports whether
+// there was one. That job later finds again, or computes again, what it needs.
+func (s *Scheduler) takePagesFor(t *task) bool {
+	victim := t
+	for _, other := range s.queue {
+		hasSparePages := other.lane == t.lane && !other.inBatch && other.path.Len() > 0
+		if hasSparePages && outranks(victim, other) {
+			victim = other
+		}
+	}
+	if victim == t {
 		return false
 	}
-	return read == nil || len(p.Reads) < p.limits.Reads && p.targets+len(read.Targets) <= p.limits.Targets &&
-		(read.Top == 0 || p.samples < p.limits.Samples)
+	victim.path.Release()
+	return true
 }
 
-// add adds the row of the token at the end of a path.
-func (p *pass) add(token int32, path []int32, read *op.Read) {
-	row, position := len(p.Tokens), len(path)-1
-	depth := p.depth(position)
-	if depth < 0 {
-		p.contexts = append(p.contexts, path[:position]...)
-		p.Groups = append(p.Groups, op.Group{First: row, Context: slices.Clip(p.contexts[len(p.contexts)-position:])})
-		depth, p.grouped = 0, true
+func (s *Scheduler) releasePaths(l *Lane) {
+	for _, t := range s.queue {
+		if t.lane == l {
+			t.path.Release()
+		}
 	}
-	parent := int32(-1)
-	if depth > 0 {
-		parent = p.ancestors[depth-1]
-	}
-	p.ancestors = append(p.ancestors[:depth], int32(row))
-	p.Groups[len(p.Groups)-1].Rows++
-	p.Tokens, p.Positions = append(p.Tokens, token), append(p.Positions, int32(position))
-	p.Slots, p.Parents = append(p.Slots, path[position]), append(p.Parents, parent)
+}
 
-	if read != nil {
-		p.Reads = append(p.Reads, *read)
-		p.Reads[len(p.Reads)-1].Row = row
-		p.targets += len(read.Targets)
-		if read.Top != 0 {
-			p.samples++
+// undoPass forgets a pass that did not finish. Its jobs try again if it was only cancelled.
+func (s *Scheduler) undoPass(l *Lane, err error) {
+	s.releasePaths(l)
+	l.cache.Rollback()
+	for _, m := range l.batch.members {
+		m.rewind(m.firstStep)
+		if !errors.Is(err, context.Canceled) {
+			s.finish(m.task, err)
+		}
+	}
+}
+
+// whileWanted returns a context that ends when those of all the members have.
+func whileWanted(parent context.Context, members []member) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(parent)
+	var wanted atomic.Int64
+	wanted.Store(int64(len(members)))
+	stops := make([]func() bool, len(members))
+	for i, m := range members {
+		stops[i] = context.AfterFunc(m.ctx, func() {
+			if wanted.Add(-1) == 0 {
+				cancel()
+			}
+		})
+	}
+	return ctx, func() {
+		cancel()
+		for _, stop := range stops {
+			stop()
 		}
 	}
 }

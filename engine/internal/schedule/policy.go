@@ -9,66 +9,101 @@ import (
 const (
 	// chunkTime is about the longest that other work keeps a decision waiting.
 	chunkTime = 50 * time.Millisecond
-	// minChunk rows are a chunk however long they take: with fewer, a pass spends
+	// minChunkRows are a chunk however long they take: with fewer, a pass spends
 	// most of its time reading the weights.
-	minChunk = 8
+	minChunkRows = 8
 	// A decision of up to this many chunks is not cut up.
 	decisionChunks = 4
-	// A task that has waited for patience leads a pass, whatever else is waiting.
-	patience = 2 * chunkTime
+	// A task that has waited this long is promoted to lead a pass.
+	starvationLimit = 2 * chunkTime
 
-	// Large passes are faster, so a pass takes up to boldRows, and is abandoned if a
-	// decision arrives. After a decision has had to wait, none is for caution.
-	boldRows = 128
-	caution  = 10 * time.Second
+	// Large passes are faster, so a pass may take preemptibleRows, and is cancelled if
+	// a decision arrives. That wastes its work, so none is tried for contentionMemory
+	// after a decision has found the device busy.
+	preemptibleRows  = 128
+	contentionMemory = 10 * time.Second
 )
 
-// order sorts the tasks by who goes first: decisions, and then the shortest.
-func (s *Scheduler) order(now time.Time) {
-	slices.SortStableFunc(s.tasks, func(a, b *task) int {
-		return cmp.Or(rank(a)-rank(b), a.remaining()-b.remaining(), a.served.Compare(b.served))
-	})
-	oldest := 0
-	for i, t := range s.tasks {
-		if t.served.Before(s.tasks[oldest].served) {
-			oldest = i
-		}
+// chooseLeader sorts the queue by who goes first, and returns that task.
+func (s *Scheduler) chooseLeader(now time.Time) *task {
+	slices.SortStableFunc(s.queue, byPriority)
+	first := s.queue[0]
+	oldest := slices.MinFunc(s.queue, byLastServed)
+
+	starving := now.Sub(oldest.lastServed) > starvationLimit
+	decisionIsOwed := first.Decision && !s.decisionLedLast
+	// Promoting twice in a row would starve the decisions instead.
+	promote := starving && oldest != first && !decisionIsOwed && !s.promotedLastPass
+	if promote {
+		copy(s.queue[1:], s.queue[:slices.Index(s.queue, oldest)])
+		s.queue[0] = oldest
 	}
-	// The longest wait jumps the queue, but never twice running, and never past a
-	// decision that has just waited for other work.
-	starved := s.tasks[oldest]
-	s.jumped = !s.jumped && oldest > 0 && now.Sub(starved.served) > patience && (s.decided || !s.tasks[0].Decision)
-	if s.jumped {
-		copy(s.tasks[1:], s.tasks[:oldest])
-		s.tasks[0] = starved
-	}
+	s.promotedLastPass = promote
+	s.decisionLedLast = s.queue[0].Decision
+	return s.queue[0]
 }
 
-func rank(t *task) int {
-	if t.Decision {
+// byPriority puts decisions first, then the shortest work, and then the longest wait.
+func byPriority(a, b *task) int {
+	return cmp.Or(decisionsFirst(a, b), a.remainingRows()-b.remainingRows(), byLastServed(a, b))
+}
+
+func byLastServed(a, b *task) int { return a.lastServed.Compare(b.lastServed) }
+
+func decisionsFirst(a, b *task) int {
+	switch {
+	case a.Decision == b.Decision:
 		return 0
+	case a.Decision:
+		return -1
 	}
 	return 1
 }
 
-// budget returns how many rows a pass with this leader may have: those that it
-// will finish whatever happens, and those that it may try for.
-func (s *Scheduler) budget(leader *task, now time.Time) (firm, most int) {
-	firm = int(leader.lane.chunk)
-	if leader.Decision && leader.remaining() <= decisionChunks*firm {
-		firm *= decisionChunks
-	}
-	if now.Sub(s.contended) < caution {
-		return firm, firm
-	}
-	return firm, max(firm, boldRows)
+// outranks says whether a job may take another's pages when the cache is full. This
+// order never changes, so the first job in it always finishes.
+func outranks(a, b *task) bool {
+	return cmp.Or(decisionsFirst(a, b), a.arrived.Compare(b.arrived)) < 0
 }
 
-// joins says whether a task rides along in a pass that has room for so many rows.
-// Nothing long may slow a decision down.
-func joins(t, leader *task, room int) bool {
-	if t == leader || !leader.Decision {
+// rowBudget returns the most rows that a pass with this leader may have. If it takes
+// more than the guaranteed ones, it is preemptible.
+func (s *Scheduler) rowBudget(leader *task, now time.Time) (guaranteed, most int) {
+	guaranteed = int(leader.lane.chunkRows)
+	if leader.Decision && leader.remainingRows() <= decisionChunks*guaranteed {
+		guaranteed *= decisionChunks
+	}
+	if now.Sub(s.lastContention) < contentionMemory {
+		return guaranteed, guaranteed
+	}
+	return guaranteed, max(guaranteed, preemptibleRows)
+}
+
+// mayJoin says whether a job may share a leader's pass, which has room for so many
+// more rows. Nothing long may slow a decision down.
+func mayJoin(t, leader *task, room int) bool {
+	if !leader.Decision || t.remainingRows() == 1 {
 		return true
 	}
-	return t.remaining() == 1 || t.Decision && t.remaining() <= room
+	return t.Decision && t.remainingRows() <= room
+}
+
+// mustYield says whether a lease must give up the device before its next pass.
+func (s *Scheduler) mustYield(isDecision bool, heldFor time.Duration) bool {
+	anyoneWaits, decisionWaits := s.waiting()
+	if decisionWaits && !isDecision {
+		return true
+	}
+	return anyoneWaits && heldFor >= chunkTime
+}
+
+// resize moves the size of a chunk toward what would have taken chunkTime, after a
+// pass of some size. Both are in rows, or both in multiply-adds.
+func resize(chunk, size float64, took time.Duration) float64 {
+	// A small pass is bound by reading the weights, and says little of a large one.
+	if size < chunk/2 {
+		return chunk
+	}
+	ideal := size * float64(chunkTime) / float64(max(took, 1))
+	return (chunk + ideal) / 2
 }

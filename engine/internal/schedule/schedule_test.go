@@ -37,7 +37,7 @@ func newLane(t *testing.T, s *Scheduler, length, pinnable int) (*Lane, *ledger) 
 	slots := (Pages(length) + pinnable) * op.PageSlots
 	l := &ledger{t: t, slots: map[int32]uint32{}, fail: func() bool { return false }}
 	l.limits = op.Limits{Rows: 200, Reads: 9, Samples: 3, Targets: 12, Context: 2 * slots, Length: length, Slots: slots}
-	return s.Lane(l, l.limits), l
+	return s.Lane(nil, l, l.limits), l
 }
 
 func (l *ledger) Run(ctx context.Context, b *op.Batch) (results []op.Result, err error) {
@@ -260,4 +260,30 @@ func TestAnIdleLaneKeepsNothingOfItsLastJob(t *testing.T) {
 			t.Error("what the job's Answer refers to is still in memory")
 		}
 	})
+}
+
+func TestASlowAnswerBlocksNeitherStartNorStats(t *testing.T) {
+	lane, _ := newLane(t, new(Scheduler), 64, 0)
+	defer lane.Close()
+	others := make(chan (<-chan Outcome))
+	var other <-chan Outcome
+	job := straight(0, 2, false)
+	job.Answer = func(int, op.Result) ([]Step, error) {
+		go func() {
+			lane.Stats()
+			others <- lane.Start(t.Context(), straight(1, 2, true))
+		}()
+		select {
+		case other = <-others:
+			return nil, nil
+		case <-time.After(time.Minute):
+			return nil, errors.New("they waited for the answer")
+		}
+	}
+	if err := (<-lane.Start(t.Context(), job)).Err; err != nil {
+		t.Fatal(err)
+	}
+	if err := (<-other).Err; err != nil {
+		t.Error(err)
+	}
 }

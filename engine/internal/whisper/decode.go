@@ -1,6 +1,7 @@
 package whisper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -40,63 +41,75 @@ type Token struct {
 
 // Read encodes a window and decodes its text.
 func (m *Model) Read(ctx context.Context, w Window) (*Reading, error) {
-	if err := m.encodeWindow(ctx, w); err != nil {
-		return nil, err
-	}
 	r := &Reading{Language: w.Language}
-	next, fed, err := m.begin(ctx, r)
-	for ; err == nil; fed++ {
-		if sum := float64(next.logSum); math.IsNaN(sum) || math.IsInf(sum, 0) {
-			return nil, errors.New("the model's numbers overflowed; its weights may be damaged")
-		}
-		token, logProb := m.choose(next, len(r.Tokens) == 0)
-		if token == m.source.End {
-			r.Ended = true
-			break
-		}
-		r.Tokens = append(r.Tokens, Token{m.source.Pieces[token], logProb})
-		if w.Enough(r) || fed == m.source.Context {
-			break
-		}
-		var results []forecast
-		if results, err = m.predict(ctx, fed, []int32{token}, op.Read{}); err == nil {
-			next = results[0]
-		}
-	}
+	err := m.hear(ctx, w.Samples, w.Positions, windowSlot, func(h hearing) error { return h.decode(r, w.Enough) })
 	return r, err
+}
+
+// decode adds tokens to a reading, until the model ends it or it is enough.
+func (h hearing) decode(r *Reading, enough func(*Reading) bool) error {
+	next, fed, err := h.begin(r)
+	if err != nil {
+		return err
+	}
+	for {
+		logSum := float64(next.logSum)
+		if math.IsNaN(logSum) || math.IsInf(logSum, 0) {
+			return errors.New("the model's numbers overflowed; its weights may be damaged")
+		}
+		token, logProb := h.choose(next, len(r.Tokens) == 0)
+		if token == h.source.End {
+			r.Ended = true
+			return nil
+		}
+		r.Tokens = append(r.Tokens, Token{h.source.Pieces[token], logProb})
+		if enough(r) || fed == h.source.Context {
+			return nil
+		}
+		forecasts, err := h.predict(fed, []int32{token}, op.Read{})
+		if err != nil {
+			return err
+		}
+		next = forecasts[0]
+		fed++
+	}
 }
 
 // begin feeds the prompt, and returns what follows it and its length. The prompt's
 // first token tells the language that its second must name, so it guesses English,
 // which saves a pass when that is right.
-func (m *Model) begin(ctx context.Context, r *Reading) (forecast, int, error) {
-	s, detect := &m.source, r.Language == "" && len(m.codes) > 0
-	if r.Language == "" {
-		r.Language = english
-	}
+func (h hearing) begin(r *Reading) (forecast, int, error) {
+	s := &h.source
+	multilingual := len(h.codes) > 0
+	detect := multilingual && r.Language == ""
+	r.Language = cmp.Or(r.Language, english)
 	prompt := []int32{s.Start, s.NoTimestamps}
-	if len(m.codes) > 0 {
+	if multilingual {
 		prompt = []int32{s.Start, s.Languages[r.Language], s.Transcribe, s.NoTimestamps}
 	}
 	first := op.Read{Targets: []int32{s.NoSpeech}}
 	if detect {
-		first.Targets = append(first.Targets, m.choices...)
+		first.Targets = append(first.Targets, h.choices...)
 	}
-	results, err := m.predict(ctx, 0, prompt, first, op.Read{Row: len(prompt) - 1})
+	forecasts, err := h.predict(0, prompt, first, op.Read{Row: len(prompt) - 1})
 	if err != nil {
 		return forecast{}, 0, err
 	}
-	r.NoSpeech = math.Exp(float64(results[0].targets[0] - results[0].logSum))
+	r.NoSpeech = math.Exp(float64(forecasts[0].targets[0] - forecasts[0].logSum))
 	if detect {
-		logits := results[0].targets[1:]
-		if i := slices.Index(m.codes, english); i >= 0 {
-			logits[i] += englishPrior
-		}
-		if r.Language = m.codes[op.Highest(nil, logits, 1)[0].ID]; r.Language != english {
-			return m.begin(ctx, r)
+		r.Language = h.likeliestLanguage(forecasts[0].targets[1:])
+		if r.Language != english {
+			return h.begin(r)
 		}
 	}
-	return results[1], len(prompt), nil
+	return forecasts[1], len(prompt), nil
+}
+
+func (m *Model) likeliestLanguage(logits []float32) string {
+	if i := slices.Index(m.codes, english); i >= 0 {
+		logits[i] += englishPrior
+	}
+	return m.codes[op.Highest(nil, logits, 1)[0].ID]
 }
 
 // choose returns the likeliest token that is allowed, and its log-probability among all.

@@ -2,7 +2,6 @@ package whisper
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 
@@ -22,24 +21,25 @@ type forecast struct {
 
 // predict feeds tokens that follow so many others, and answers reads that have only
 // a Row and Targets.
-func (m *Model) predict(ctx context.Context, before int, tokens []int32, reads ...op.Read) ([]forecast, error) {
+func (h hearing) predict(before int, tokens []int32, reads ...op.Read) ([]forecast, error) {
 	rough, exact := make([]op.Read, len(reads)), make([]op.Read, len(reads))
 	for i, read := range reads {
 		rough[i] = op.Read{Row: read.Row, Normalise: true, Top: shortlist}
 	}
-	results, err := m.feed(ctx, m.forward.decode, before, tokens, rough)
+	results, err := h.feed(h.forward.decode, before, tokens, rough)
 	if err != nil {
 		return nil, err
 	}
 	forecasts := make([]forecast, len(reads))
 	for i, result := range results {
-		forecasts[i], exact[i].Row = forecast{top: slices.Clone(result.Top), logSum: result.LogSum}, i
+		forecasts[i] = forecast{top: slices.Clone(result.Top), logSum: result.LogSum}
+		exact[i].Row = i
 		for _, c := range result.Top {
 			exact[i].Targets = append(exact[i].Targets, c.ID)
 		}
 		exact[i].Targets = append(exact[i].Targets, reads[i].Targets...)
 	}
-	if results, err = m.feed(ctx, m.forward.verify, before, tokens[:len(reads)], exact); err != nil {
+	if results, err = h.feed(h.forward.verify, before, tokens[:len(reads)], exact); err != nil {
 		return nil, err
 	}
 	for i, result := range results {
@@ -52,7 +52,8 @@ func (m *Model) predict(ctx context.Context, before int, tokens []int32, reads .
 func (f *forecast) correct(logits []float32) {
 	listed, others := 0.0, 1.0 // as shares of the rough sum
 	for i, c := range f.top {
-		listed, others = listed+math.Exp(float64(logits[i]-f.logSum)), others-math.Exp(float64(c.Logit-f.logSum))
+		listed += math.Exp(float64(logits[i] - f.logSum))
+		others -= math.Exp(float64(c.Logit - f.logSum))
 		f.top[i].Logit = logits[i]
 	}
 	f.logSum += float32(math.Log(listed + max(others, 0)))

@@ -39,7 +39,8 @@ func Hear(ctx context.Context, d Decoder, samples []float32, language string, fu
 		return sapwood.Transcript{}, err
 	}
 
-	heard, kept := sapwood.Transcript{Language: language, NoSpeech: r.NoSpeech}, r.Tokens[:loop(r)]
+	heard := sapwood.Transcript{Language: language, NoSpeech: r.NoSpeech}
+	kept := r.Tokens[:loop(r)]
 	looped := len(kept) < len(r.Tokens)
 	// Silence gets words too, but the model is less sure of those than of the silence.
 	if r.NoSpeech > doubtful && (looped || confidence(kept) < r.NoSpeech-0.2) {
@@ -53,7 +54,8 @@ func Hear(ctx context.Context, d Decoder, samples []float32, language string, fu
 	for _, token := range kept {
 		text.WriteString(token.Text)
 	}
-	heard.Text, heard.Language = strings.Join(strings.Fields(strings.ToValidUTF8(text.String(), "")), " "), r.Language
+	heard.Text = strings.Join(strings.Fields(strings.ToValidUTF8(text.String(), "")), " ")
+	heard.Language = r.Language
 	return heard, nil
 }
 

@@ -1,19 +1,18 @@
 package whisper
 
 import (
-	"cmp"
 	"fmt"
 
-	"github.com/sapwood/sapwood/engine/internal/transformer"
+	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
 type weights struct {
-	conv1, conv2                  linear
+	conv1, conv2                  network.Linear
 	encoder                       []encoderLayer
 	decoder                       []decoderLayer
-	encoderNorm, decoderNorm      norm
+	encoderNorm, decoderNorm      network.LayerNorm
 	embedding                     *op.Matrix // and the head
 	roughHead                     *op.Matrix
 	audioPositions, textPositions []float32 // [position][Width]
@@ -26,111 +25,93 @@ type encoderLayer struct {
 
 type decoderLayer struct {
 	self, cross attention
-	audio       linear // makes cross's keys and values
 	mlp         mlp
+	audio       network.Linear // makes cross's keys and values
 }
 
 type attention struct {
-	norm    norm
-	in, out linear // in makes queries, and then any keys and values
+	norm    network.LayerNorm
+	in, out network.Linear // in makes queries, and then any keys and values
 }
 
 type mlp struct {
-	norm     norm
-	up, down linear
+	norm     network.LayerNorm
+	up, down network.Linear
 }
 
-type linear struct {
-	weight *op.Matrix
-	bias   []float32
-}
+// Each position of the encoder stands for two frames of the spectrogram. Its row of
+// input holds them and one more on each side, which is all that conv1 needs for both.
+const inputFrames = 4
 
-type norm struct{ gain, bias []float32 }
-
-// A layout names the weights in a fixed order. It adds each to its list, or takes
-// it from there if the list is that of a model that is already open.
-type layout struct {
+type namer struct {
+	*network.Weights
 	checkpoint.WhisperConfig
-	list              *transformer.Model
-	matrices, vectors int // named so far
-
-	tensors checkpoint.Tensors
-	err     error // the first tensor that is not as it should be
 }
 
-func (l *layout) weights() *weights {
-	d := l.Width
+func (n namer) weights() *weights {
+	const encoder, decoder = "model.encoder.", "model.decoder."
 	w := &weights{
-		conv1:          l.linear(2*d, inputFrames*l.Mels, conv1),
-		conv2:          l.linear(d, 3*d, conv2),
-		audioPositions: l.vector(maxPositions, d, "model.encoder.embed_positions.weight"),
-		encoderNorm:    l.norm("model.encoder.layer_norm"),
-		embedding:      l.matrix(op.Q8, l.Vocabulary, d, "model.decoder.embed_tokens.weight"),
-		roughHead:      l.matrix(op.Q4, l.Vocabulary, d, "model.decoder.embed_tokens.weight"),
-		textPositions:  l.vector(l.Context, d, "model.decoder.embed_positions.weight"),
-		decoderNorm:    l.norm("model.decoder.layer_norm"),
+		conv1:          n.Linear(inputFrames*n.Mels, n.convolution(encoder+"conv1", n.Mels, 0), n.convolution(encoder+"conv1", n.Mels, 1)),
+		conv2:          n.Linear(taps*n.Width, n.convolution(encoder+"conv2", n.Width, 0)),
+		audioPositions: n.Table(encoder+"embed_positions", maxPositions, n.Width),
+		encoderNorm:    n.norm(encoder + "layer_norm"),
+		embedding:      n.Embedding(op.Q8, decoder+"embed_tokens", n.Vocabulary, n.Width),
+		roughHead:      n.Embedding(op.Q4, decoder+"embed_tokens", n.Vocabulary, n.Width),
+		textPositions:  n.Table(decoder+"embed_positions", n.Context, n.Width),
+		decoderNorm:    n.norm(decoder + "layer_norm"),
 	}
-	for i := range l.EncoderLayers {
-		at := fmt.Sprintf("model.encoder.layers.%d.", i)
-		w.encoder = append(w.encoder, encoderLayer{l.attention(at+"self_attn", ".q_proj", ".k_proj", ".v_proj"), l.mlp(at)})
+	for i := range n.EncoderLayers {
+		layer := fmt.Sprintf("%slayers.%d.", encoder, i)
+		w.encoder = append(w.encoder, encoderLayer{
+			attention: n.attention(layer+"self_attn", "q", "k", "v"),
+			mlp:       n.mlp(layer),
+		})
 	}
-	for i := range l.DecoderLayers {
-		at := fmt.Sprintf("model.decoder.layers.%d.", i)
+	for i := range n.DecoderLayers {
+		layer := fmt.Sprintf("%slayers.%d.", decoder, i)
 		w.decoder = append(w.decoder, decoderLayer{
-			self:  l.attention(at+"self_attn", ".q_proj", ".k_proj", ".v_proj"),
-			cross: l.attention(at+"encoder_attn", ".q_proj"),
-			mlp:   l.mlp(at),
-			audio: l.linear(d, d, at+"encoder_attn.k_proj", at+"encoder_attn.v_proj"),
+			self:  n.attention(layer+"self_attn", "q", "k", "v"),
+			cross: n.attention(layer+"encoder_attn", "q"),
+			mlp:   n.mlp(layer),
+			audio: n.projections(layer+"encoder_attn", "k", "v"),
 		})
 	}
 	return w
 }
 
-func (l *layout) attention(at string, projections ...string) attention {
-	return attention{l.norm(at + "_layer_norm"), l.linear(l.Width, l.Width, around(at, projections, "")...), l.linear(l.Width, l.Width, at+".out_proj")}
+func (n namer) attention(name string, inputs ...string) attention {
+	return attention{norm: n.norm(name + "_layer_norm"), in: n.projections(name, inputs...), out: n.projections(name, "out")}
 }
 
-func (l *layout) mlp(at string) mlp {
-	return mlp{l.norm(at + "final_layer_norm"), l.linear(l.Hidden, l.Width, at+"fc1"), l.linear(l.Width, l.Hidden, at+"fc2")}
-}
-
-func (l *layout) norm(name string) norm {
-	return norm{l.vector(l.Width, 0, name+".weight"), l.vector(l.Width, 0, name+".bias")}
-}
-
-// linear stacks projections of the same input, so that they run as one product.
-func (l *layout) linear(rows, cols int, names ...string) linear {
-	return linear{l.matrix(op.Q8, rows, cols, around("", names, ".weight")...), l.vector(rows, 0, around("", names, ".bias")...)}
-}
-
-func (l *layout) matrix(format op.Format, rows, cols int, names ...string) *op.Matrix {
-	if l.matrices++; l.matrices > len(l.list.Matrices) {
-		l.check(rows, cols, names)
-		matrix := &op.Matrix{Format: format, Rows: rows * len(names), Cols: cols}
-		l.list.Matrices = append(l.list.Matrices, transformer.Matrix{Matrix: matrix, Source: transformer.Stack(rows, cols, names...)})
+func (n namer) projections(attention string, kinds ...string) network.Linear {
+	var parts []network.Part
+	for _, kind := range kinds {
+		parts = append(parts, network.Part{Name: attention + "." + kind + "_proj", Rows: n.Width, Bias: kind != "k"})
 	}
-	return l.list.Matrices[l.matrices-1].Matrix
+	return n.Linear(n.Width, parts...)
 }
 
-// vector names values that stay in float32. They have columns if they are a table.
-func (l *layout) vector(rows, cols int, names ...string) []float32 {
-	if l.vectors++; l.vectors > len(l.list.Vectors) {
-		l.check(rows, cols, names)
-		values := make([]float32, rows*len(names)*max(cols, 1))
-		l.list.Vectors = append(l.list.Vectors, transformer.Vector{Values: values, Source: transformer.Stack(rows, cols, names...)})
-	}
-	return l.list.Vectors[l.vectors-1].Values
-}
-
-func (l *layout) check(rows, cols int, names []string) {
-	for _, name := range names {
-		l.err = cmp.Or(l.err, l.tensors.Check(name, []int{rows, cols}[:min(cols+1, 2)]...))
+func (n namer) mlp(layer string) mlp {
+	return mlp{
+		norm: n.norm(layer + "final_layer_norm"),
+		up:   n.Linear(n.Width, network.Part{Name: layer + "fc1", Rows: n.Hidden, Bias: true}),
+		down: n.Linear(n.Hidden, network.Part{Name: layer + "fc2", Rows: n.Width, Bias: true}),
 	}
 }
 
-func around(prefix string, names []string, suffix string) (whole []string) {
-	for _, name := range names {
-		whole = append(whole, prefix+name+suffix)
+func (n namer) norm(name string) network.LayerNorm { return n.LayerNorm(name, n.Width, 1e-5) }
+
+// taps is how many frames a convolution sees.
+const taps = 3
+
+// convolution is stored as [out][channel][tap]. It becomes a matrix over frames that lie
+// side by side, of which its first tap meets the given one.
+func (n namer) convolution(name string, channels, firstFrame int) network.Part {
+	arrange := func(row, stored []float32) {
+		for i, value := range stored {
+			channel, tap := i/taps, i%taps
+			row[(firstFrame+tap)*channels+channel] = value
+		}
 	}
-	return whole
+	return network.Part{Name: name, Rows: n.Width, Bias: true, RowShape: []int{channels, taps}, Arrange: arrange}
 }

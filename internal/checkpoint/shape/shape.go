@@ -37,11 +37,12 @@ func Open(name string) (*checkpoint.Checkpoint, error) {
 	if !ok {
 		return nil, fmt.Errorf("there is no such shape: choose from %s", strings.Join(Names(), ", "))
 	}
-	c.NormEpsilon, c.Windows = 1e-5, make([]int, c.Layers)
+	c.NormEpsilon = 1e-5
+	c.Windows = make([]int, c.Layers)
 	for i := range c.HeadSize / 2 {
 		c.RopeFrequencies = append(c.RopeFrequencies, float32(math.Pow(1e5, -2*float64(i)/float64(c.HeadSize))))
 	}
-	return &checkpoint.Checkpoint{Config: c, Tensors: noise{}, Tokenizer: words{c.Vocabulary}, Identity: name}, nil
+	return &checkpoint.Checkpoint{Weights: checkpoint.Weights{Tensors: noise{}}, Config: c, Tokenizer: words{c.Vocabulary}}, nil
 }
 
 // noise is any tensor: small values, or values near 1 for a norm.
@@ -51,7 +52,8 @@ func (noise) Check(string, ...int) error { return nil }
 func (noise) Close() error               { return nil }
 
 func (noise) Read(name string, offset int, dst []float32) error {
-	random, mean := rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(name))), uint64(offset)), float32(0)
+	random := rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(name))), uint64(offset))
+	var mean float32
 	if strings.HasSuffix(name, "norm.weight") {
 		mean = 1
 	}

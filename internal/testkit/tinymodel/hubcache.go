@@ -35,6 +35,31 @@ func InHubCache(t testing.TB, id string, files map[string]string) (snapshot stri
 	return snapshot
 }
 
+// WithReleasedCache puts a model into the hub's cache, and then starts a cache of converted
+// weights as the first release left it on x86-64. Those files are never made again. The id
+// is "tiny/qwen3", "tiny/whisper", or "tiny/gguf" for the GGUF files.
+func WithReleasedCache(t testing.TB, id string) (snapshot, converted string) {
+	t.Helper()
+	dir := Dir(t, strings.TrimPrefix(id, "tiny/"))
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := map[string]string{}
+	for _, entry := range entries {
+		files[entry.Name()] = filepath.Join(dir, entry.Name())
+	}
+	snapshot = InHubCache(t, id, files)
+
+	cache := t.TempDir()
+	t.Setenv("SAPWOOD_CACHE", cache)
+	converted = filepath.Join(cache, "packed")
+	if err := os.CopyFS(converted, os.DirFS(Dir(t, "converted"))); err != nil {
+		t.Fatal(err)
+	}
+	return snapshot, converted
+}
+
 // Damage changes one bit near the end of a file.
 func Damage(t testing.TB, path string) {
 	t.Helper()

@@ -1,13 +1,15 @@
 // Package conformance tests a device against the reference, one operation at a
 // time and then as a whole model, on seeded random inputs of awkward shapes.
 //
-// A device shows nothing but logits, so a test of one operation feeds it from a
-// 16-bit embedding and reads it through a head that is the identity.
+// A test of one operation feeds it from a 16-bit embedding, and reads its rows
+// through an [op.Output].
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/sapwood/sapwood/internal/op"
@@ -32,6 +34,7 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("Across", s.across)
 	t.Run("Head", s.head)
 	t.Run("Model", s.model)
+	t.Run("Unknown", s.unknown)
 }
 
 var formats = []op.Format{op.Q4, op.Q8, op.F16}
@@ -112,18 +115,32 @@ func (s Suite) model(t *testing.T) {
 	}
 }
 
-// expose ends a program so that its logits are a buffer's values.
+// An invention is an operation that no backend has.
+type invention struct{ op.Embed }
+
+func (s Suite) unknown(t *testing.T) {
+	p := NewRandom(0).Model(op.Q4)
+	p.Ops[2] = invention{}
+	for _, device := range []op.Device{s.Device, s.Reference} {
+		_, err := device.Load(p, limits)
+		if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "invention") {
+			t.Errorf("%s: got %v", device.Name(), err)
+		}
+	}
+}
+
+// expose ends a program so that it returns a buffer's rows.
 func expose(p *op.Program, b op.Buffer) *op.Program {
-	read := p.Buffer(p.Widths[b])
-	p.Add(op.Narrow{Out: read, In: b})
-	p.Add(op.Head{In: read, Weight: identity(p.Widths[b])})
+	p.Add(op.Output{In: b})
 	return p
 }
+
+var limits = op.Limits{Rows: 80, Reads: 80, Samples: 80, Targets: 400, Context: 4 * slots, Length: 256, Slots: slots}
 
 // Load loads a program for batches that [Random] makes, until the test ends.
 func Load(t testing.TB, device op.Device, p *op.Program) op.Runner {
 	t.Helper()
-	runner, err := device.Load(p, op.Limits{Rows: 80, Reads: 80, Samples: 80, Targets: 400, Context: 4 * slots, Length: 256, Slots: slots})
+	runner, err := device.Load(p, limits)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -165,6 +182,11 @@ func (s Suite) compare(t *testing.T, p *op.Program, tolerance float64, batches .
 
 // check compares the answer to a read with all of the reference's logits.
 func check(read op.Read, got, want op.Result, tolerance float64) (err error) {
+	if want.Row != nil { // a row is held to the same as all the logits
+		read = op.Read{Top: op.All}
+		got = op.Result{Logits: got.Row}
+		want = op.Result{Logits: want.Row}
+	}
 	var squares float64
 	for _, v := range want.Logits {
 		squares += float64(v) * float64(v)
@@ -176,7 +198,7 @@ func check(read op.Read, got, want op.Result, tolerance float64) (err error) {
 		}
 	}
 	if len(got.Targets) != len(read.Targets) || len(got.Top) != min(max(read.Top, 0), len(want.Logits)) ||
-		read.Top == op.All && len(got.Logits) != len(want.Logits) {
+		read.Top == op.All && len(got.Logits) != len(want.Logits) || len(want.Logits) == 0 {
 		return fmt.Errorf("%d targets, %d candidates and %d logits for %+v", len(got.Targets), len(got.Top), len(got.Logits), read)
 	}
 	for i, target := range read.Targets {

@@ -25,7 +25,7 @@ func (s Suite) rows(t *testing.T) {
 			},
 			"LayerNorm": func(r Random, p *op.Program, x op.Buffer) op.Buffer {
 				y := p.Buffer(width)
-				p.Record(op.Input{Out: x, Mode: op.Add}, op.LayerNorm{Out: y, In: x, Norm: r.norm(width), Bias: r.Values(width, 0, 1)})
+				p.Add(op.Input{Out: x, Mode: op.Add}, op.LayerNorm{Out: y, In: x, Norm: r.norm(width), Bias: r.Values(width, 0, 1)})
 				return y
 			},
 		} {
@@ -51,16 +51,15 @@ func (s Suite) across(t *testing.T) {
 			t.Run(fmt.Sprintf("size%d_heads%d_over%d_source%d", size, c.heads, c.kvHeads, c.source), func(t *testing.T) {
 				r, p := NewRandom(size+i), &op.Program{Layers: 2, Heads: c.heads, KVHeads: c.kvHeads, HeadSize: size}
 				qkv, kv := p.Buffer((c.heads+2*c.kvHeads)*size), p.Buffer(2*c.kvHeads*size)
-				out, twice, read := p.Buffer(c.heads*size), p.Buffer(c.heads*size), p.Buffer(c.heads*size)
-				first := p.Record(op.Input{Out: qkv}, op.Keep{In: qkv}, op.Input{Out: qkv, Mode: op.Add})
+				out, twice := p.Buffer(c.heads*size), p.Buffer(c.heads*size)
+				first := p.Add(op.Input{Out: qkv}, op.Keep{In: qkv}, op.Input{Out: qkv, Mode: op.Add})
 				first.End-- // what lies between stages must not run
-				second := p.Record(r.matMul(p, op.F16, kv, qkv, op.Store, false), op.Keep{In: kv, Layer: 1})
-				third := p.Record(
+				second := p.Add(r.matMul(p, op.F16, kv, qkv, op.Store, false), op.Keep{In: kv, Layer: 1})
+				third := p.Add(
 					op.Input{Out: qkv},
 					op.Attend{Out: out, QKV: qkv, Across: true},
 					op.Attend{Out: twice, QKV: out, Layer: 1, Across: true},
-					op.Narrow{Out: read, In: twice},
-					op.Head{In: read, Weight: identity(c.heads * size)},
+					op.Output{In: twice},
 				)
 				var batches []*op.Batch
 				for done := 0; done < c.source; done += 80 {
@@ -73,8 +72,12 @@ func (s Suite) across(t *testing.T) {
 					next.Stage, next.Input = second, nil
 					batches = append(batches, batch, &next)
 				}
-				for _, batch := range r.Forests(70, 1, 4, 1) {
-					batch.Stage, batch.Source, batch.Input = third, op.Source{First: len(batches) % 2 * c.source / 2, End: c.source}, r.Values(len(batch.Tokens)*p.Widths[qkv], 0, 1)
+				for _, batch := range r.Forests(70, 1, 4, 1, 30, 30) {
+					batch.Stage = third
+					batch.Input = r.Values(len(batch.Tokens)*p.Widths[qkv], 0, 1)
+					for g := range batch.Groups { // each sees other slots than the one before
+						batch.Groups[g].Source = op.Source{First: (len(batches) + g) % 2 * c.source / 2, End: c.source}
+					}
 					batches = append(batches, batch)
 				}
 				s.compare(t, p, max(4*s.OpTolerance, 5e-3), batches...)

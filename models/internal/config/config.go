@@ -5,8 +5,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/models/internal/modelfile"
@@ -75,41 +73,30 @@ func Read(path string) (checkpoint.Config, error) {
 	return c, nil
 }
 
-func (k *kind) family() (family, error) {
+func (k *kind) family() (*Family, error) {
 	if k.ModelType == "whisper" {
-		return family{}, ErrWhisper
+		return nil, ErrWhisper
 	}
-	index := slices.IndexFunc(families, func(f family) bool {
-		return f.name == k.ModelType || k.ModelType == "" && slices.Contains(k.Architectures, f.class)
-	})
-	// The class of a classifier or an embedder has the same model_type, but no
-	// language head. The first Llama releases spelt theirs LLaMAForCausalLM.
-	if index < 0 || len(k.Architectures) > 0 && !slices.ContainsFunc(k.Architectures, func(class string) bool {
-		return strings.EqualFold(class, families[index].class)
-	}) {
-		var supported []string
-		for _, f := range families {
-			supported = append(supported, f.class)
-		}
-		return family{}, fmt.Errorf("the architecture %q (model_type %q) is not supported; use one of %s",
-			strings.Join(k.Architectures, ", "), k.ModelType, strings.Join(supported, ", "))
+	f, err := familyInJSON(k.ModelType, k.Architectures)
+	if err != nil {
+		return nil, err
 	}
 	if k.Causal != nil && !*k.Causal {
-		return family{}, errors.New("is_causal is false, as in an embedding model, so this one cannot write text; name a chat model")
+		return nil, errors.New("is_causal is false, as in an embedding model, so this one cannot write text; name a chat model")
 	}
 	if len(k.Quantization) > 0 {
 		method, _ := k.Quantization["quant_method"].(string)
-		return family{}, fmt.Errorf("quantization_config (quant_method %q) is not supported; use the model's unquantised release, which is quantised as it loads", method)
+		return nil, fmt.Errorf("quantization_config (quant_method %q) is not supported; use the model's unquantised release, which is quantised as it loads", method)
 	}
-	return families[index], nil
+	return f, nil
 }
 
-func (s *settings) config(f family) (c checkpoint.Config, err error) {
+func (s *settings) config(f *Family) (c checkpoint.Config, err error) {
 	if s.Activation != "silu" && s.Activation != "swish" {
 		return c, fmt.Errorf("the activation %q (hidden_act) is not supported; only silu is", s.Activation)
 	}
 	c = checkpoint.Config{
-		Family: f.name, Layers: s.Layers, Width: s.Width, Hidden: s.Hidden,
+		Family: f.modelType, Layers: s.Layers, Width: s.Width, Hidden: s.Hidden,
 		Heads: s.Heads, KVHeads: s.Heads, HeadSize: s.Width / max(s.Heads, 1),
 		Vocabulary: s.Vocabulary, Context: s.Context, NormEpsilon: s.Epsilon, TiedHead: s.Tied,
 	}
@@ -126,7 +113,11 @@ func (s *settings) config(f family) (c checkpoint.Config, err error) {
 		return c, err
 	}
 	c.Windows = make([]int, c.Layers)
-	return c, f.finish(s, &c)
+	if err := f.configure(s, &c); err != nil {
+		return c, err
+	}
+	f.SetTraits(&c)
+	return c, nil
 }
 
 // CheckSizes refuses sizes that no model has, by their names in config.json.

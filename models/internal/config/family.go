@@ -2,107 +2,83 @@ package config
 
 import (
 	"fmt"
-	"math"
+	"slices"
+	"strings"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 
-type family struct {
-	name, class string // model_type, and the entry in architectures
+// families are all that can be run. Each is declared in a file of its own.
+var families = []*Family{&llama, &mistral, &qwen2, &qwen3}
+
+// A Family is a kind of language model, for safetensors and GGUF alike.
+type Family struct {
+	// traits, if not nil, sets what all its models have, in either format. It is
+	// given the config that the file has made.
+	traits func(*checkpoint.Config)
+
+	// In config.json.
+	modelType, class string
 	// defaults is what transformers assumes for the keys that a file leaves out.
 	defaults func() settings
-	// finish sets the biases, norms and windows. A family ignores the keys that
-	// its class in transformers ignores.
-	finish func(*settings, *checkpoint.Config) error
+	// configure reads the keys that only some families heed, such as biases and windows.
+	// A family ignores the keys that its class in transformers ignores.
+	configure func(*settings, *checkpoint.Config) error
+
+	// Architecture is its general.architecture in GGUF. It is empty if llama.cpp
+	// writes it as another family.
+	Architecture string
+	// InterleavedRope says that llama.cpp turns neighbouring values of a head, where
+	// transformers turns its halves, and so stores queries and keys in another order.
+	InterleavedRope bool
+	// Modules returns those of one layer, to translate their names.
+	Modules func(*checkpoint.Config) []Module
 }
 
-var families = []family{
-	{
-		name: "llama", class: "LlamaForCausalLM",
-		defaults: llamaDefaults,
-		finish: func(s *settings, c *checkpoint.Config) error {
-			c.QKVBias, c.OutputBias, c.MLPBias = s.AttentionBias, s.AttentionBias, s.MLPBias
-			return nil
-		},
-	},
-	{
-		name: "mistral", class: "MistralForCausalLM",
-		defaults: func() settings {
-			s := llamaDefaults()
-			s.Hidden, s.KVHeads, s.Context, s.Window = 14336, new(8), 131072, new(4096)
-			return s
-		},
-		finish: func(s *settings, c *checkpoint.Config) error { return s.setWindows(c, 0) },
-	},
-	{
-		name: "qwen2", class: "Qwen2ForCausalLM",
-		defaults: qwenDefaults,
-		finish: func(s *settings, c *checkpoint.Config) error {
-			c.QKVBias = true
-			return s.setQwenWindows(c)
-		},
-	},
-	{
-		name: "qwen3", class: "Qwen3ForCausalLM",
-		defaults: func() settings {
-			s := qwenDefaults()
-			s.HeadSize = new(128)
-			return s
-		},
-		finish: func(s *settings, c *checkpoint.Config) error {
-			c.QKVBias, c.OutputBias, c.QKNorm = s.AttentionBias, s.AttentionBias, true
-			return s.setQwenWindows(c)
-		},
-	},
+// A Module is a part of a layer that has a weight.
+type Module struct {
+	Name string // in transformers, after "model.layers.N."
+	GGUF string // after "blk.N."
+	Bias bool
 }
 
-func llamaDefaults() settings {
-	return settings{
-		Layers: 32, Width: 4096, Hidden: 11008, Heads: 32, Vocabulary: 32000, Context: 2048,
-		Activation: "silu", Epsilon: 1e-6, ropeSettings: ropeSettings{Theta: 10000, Fraction: 1},
+// SetTraits completes a config that has been read from a file.
+func (f *Family) SetTraits(c *checkpoint.Config) {
+	if f.traits != nil {
+		f.traits(c)
 	}
 }
 
-func qwenDefaults() settings {
-	s := llamaDefaults()
-	s.Hidden, s.KVHeads, s.Vocabulary, s.Context = 22016, new(32), 151936, 32768
-	s.Window, s.MaxWindowLayers = new(4096), 28
-	return s
-}
-
-func (s *settings) setQwenWindows(c *checkpoint.Config) error {
-	if !s.UseWindow {
-		s.Window = nil
-	}
-	if s.LayerTypes == nil {
-		return s.setWindows(c, s.MaxWindowLayers)
-	}
-	return s.setWindows(c, 0)
-}
-
-// setWindows gives the window to the layers from first on, or to those that
-// layer_types marks.
-func (s *settings) setWindows(c *checkpoint.Config, first int) error {
-	if s.Window != nil {
-		if *s.Window < 1 {
-			return fmt.Errorf("sliding_window is %d, and must be positive or null", *s.Window)
+// FamilyInGGUF returns the family of a general.architecture.
+func FamilyInGGUF(architecture string) (*Family, error) {
+	var supported []string
+	for _, f := range families {
+		if f.Architecture == "" {
+			continue
 		}
-		for layer := max(first, 0); layer < c.Layers; layer++ {
-			c.Windows[layer] = min(*s.Window, math.MaxInt32)
+		if f.Architecture == architecture {
+			return f, nil
 		}
+		supported = append(supported, f.Architecture)
 	}
-	if s.LayerTypes != nil && len(s.LayerTypes) != c.Layers {
-		return fmt.Errorf("layer_types has %d entries, and num_hidden_layers is %d", len(s.LayerTypes), c.Layers)
-	}
-	for layer, kind := range s.LayerTypes {
-		switch {
-		case kind == "full_attention":
-			c.Windows[layer] = 0
-		case kind != "sliding_attention":
-			return fmt.Errorf("the layer type %q is not supported; only full_attention and sliding_attention are", kind)
-		case s.Window == nil:
-			return fmt.Errorf("layer %d is sliding_attention, and the model has no window; set sliding_window and use_sliding_window", layer)
+	return nil, fmt.Errorf("the architecture %.100q is not supported; use one of %s (Mistral is a llama)", architecture, strings.Join(supported, ", "))
+}
+
+// familyInJSON returns the family of a config.json, which may lack either key.
+func familyInJSON(modelType string, classes []string) (*Family, error) {
+	var supported []string
+	for _, f := range families {
+		// The class of a classifier or an embedder has the same model_type, but no
+		// language head. The first Llama releases spelt theirs LLaMAForCausalLM.
+		hasClass := slices.ContainsFunc(classes, func(class string) bool { return strings.EqualFold(class, f.class) })
+		if modelType == f.modelType && (hasClass || len(classes) == 0) {
+			return f, nil
 		}
+		if modelType == "" && hasClass {
+			return f, nil
+		}
+		supported = append(supported, f.class)
 	}
-	return nil
+	return nil, fmt.Errorf("the architecture %q (model_type %q) is not supported; use one of %s",
+		strings.Join(classes, ", "), modelType, strings.Join(supported, ", "))
 }

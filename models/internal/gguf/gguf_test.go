@@ -179,7 +179,7 @@ func TestWindowsAreKeptWhereTheFileHasThem(t *testing.T) {
 		{0.0, []int{9, 9, 9}}, {1.0, []int{0, 0, 0}}, {2.0, []int{9, 0, 9}}, {3.0, []int{9, 9, 0}},
 	} {
 		f.set("qwen2.attention.sliding_window_pattern", c.pattern)
-		if got := must(f.config()).Windows; !slices.Equal(got, c.want) {
+		if got := must(f.config(must(f.family()))).Windows; !slices.Equal(got, c.want) {
 			t.Errorf("the pattern %v gave %v, want %v", c.pattern, got, c.want)
 		}
 	}
@@ -190,7 +190,7 @@ func TestChatModelMaySayThatItIsOne(t *testing.T) {
 	f.set("qwen2.attention.causal", true)
 	for _, pooling := range []float64{0, -1, math.MaxUint32} {
 		f.set("qwen2.pooling_type", pooling)
-		if _, err := f.config(); err != nil {
+		if _, _, err := f.Model(); err != nil {
 			t.Errorf("pooling_type %v: %v", pooling, err)
 		}
 	}

@@ -17,22 +17,27 @@ const ropeDivisors = "rope_freqs.weight"
 // Model returns the model as transformers would have it. Closing its tensors closes
 // the file.
 func (f *File) Model() (checkpoint.Config, checkpoint.Tensors, error) {
-	c, err := f.config()
+	family, err := f.family()
+	if err != nil {
+		return checkpoint.Config{}, nil, err
+	}
+	c, err := f.config(family)
 	if err != nil {
 		return c, nil, err
 	}
-	w := &weights{Files: f.Files, tensors: f.tensors, names: tensorNames(&c)}
-	used, rounded := map[string]bool{ropeDivisors: true}, false
+	w := &weights{Files: f.Files, tensors: f.tensors, names: tensorNames(family, &c)}
+	used := map[string]bool{ropeDivisors: true}
 	for _, name := range w.names {
 		used[name] = true
 	}
+	rounded := false
 	for _, name := range slices.Sorted(maps.Keys(f.tensors)) {
 		if !used[name] {
 			return c, nil, fmt.Errorf("it holds the tensor %.100q, which a dense %s model of %d layers has no place for", name, c.Family, c.Layers)
 		}
 		rounded = rounded || f.tensors[name].format.values > 1
 	}
-	if c.Family == "llama" {
+	if family.InterleavedRope {
 		f.markInterleaved(&c)
 	}
 	if rounded {
@@ -41,14 +46,15 @@ func (f *File) Model() (checkpoint.Config, checkpoint.Tensors, error) {
 	return c, w, nil
 }
 
-func (f *File) config() (c checkpoint.Config, err error) {
-	c.Family = f.text("general.architecture")
+func (f *File) family() (*config.Family, error) {
 	if kind := f.text("general.type"); kind != "" && kind != "model" {
-		return c, fmt.Errorf("this file is of the type %.100q, not a model; name the model itself, with any adapter merged in", kind)
+		return nil, fmt.Errorf("this file is of the type %.100q, not a model; name the model itself, with any adapter merged in", kind)
 	}
-	if !slices.Contains([]string{"llama", "qwen2", "qwen3"}, c.Family) {
-		return c, fmt.Errorf("the architecture %.100q is not supported; use llama (which Mistral is), qwen2 or qwen3", c.Family)
-	}
+	return config.FamilyInGGUF(f.text("general.architecture"))
+}
+
+func (f *File) config(family *config.Family) (c checkpoint.Config, err error) {
+	c.Family = family.Architecture
 	at := c.Family + "."
 	if key := f.otherPurpose(at); key != "" {
 		return c, fmt.Errorf("its key %.100q marks a model that embeds, ranks or classifies, and cannot write text; name a chat model", key)
@@ -61,16 +67,21 @@ func (f *File) config() (c checkpoint.Config, err error) {
 		return c, errors.New("it has no tensor token_embd.weight, so it is not a whole model")
 	}
 	f.require(at, "block_count", "embedding_length", "feed_forward_length", "context_length", "attention.head_count", "attention.layer_norm_rms_epsilon")
-	c.Layers, c.Context, c.Vocabulary = f.integer(at+"block_count", 0), f.integer(at+"context_length", 0), embedding.shape[0]
-	c.Width, c.Hidden = f.integer(at+"embedding_length", 0), f.integer(at+"feed_forward_length", 0)
+	c.Layers = f.integer(at+"block_count", 0)
+	c.Context = f.integer(at+"context_length", 0)
+	c.Vocabulary = embedding.shape[0]
+	c.Width = f.integer(at+"embedding_length", 0)
+	c.Hidden = f.integer(at+"feed_forward_length", 0)
 	c.Heads = f.integer(at+"attention.head_count", 0)
 	c.KVHeads = f.integer(at+"attention.head_count_kv", c.Heads)
 	c.HeadSize = f.integer(at+"attention.key_length", c.Width/max(c.Heads, 1))
 	c.NormEpsilon = float32(f.number(at+"attention.layer_norm_rms_epsilon", 0))
 
 	has := func(name string) bool { return f.tensors[name] != nil }
-	c.TiedHead, c.QKNorm = !has("output.weight"), c.Family == "qwen3"
-	c.QKVBias, c.OutputBias, c.MLPBias = has("blk.0.attn_q.bias"), has("blk.0.attn_output.bias"), has("blk.0.ffn_up.bias")
+	c.TiedHead = !has("output.weight")
+	c.QKVBias = has("blk.0.attn_q.bias")
+	c.OutputBias = has("blk.0.attn_output.bias")
+	c.MLPBias = has("blk.0.ffn_up.bias")
 	if f.err != nil {
 		return c, f.err
 	}
@@ -81,6 +92,7 @@ func (f *File) config() (c checkpoint.Config, err error) {
 	if c.RopeFrequencies, err = f.frequencies(at+"rope.", c.HeadSize); err != nil {
 		return c, err
 	}
+	family.SetTraits(&c)
 	return c, f.err
 }
 
@@ -161,15 +173,15 @@ func (f *File) frequencies(at string, headSize int) ([]float32, error) {
 	}
 	frequencies := config.PlainFrequencies(float32(f.number(at+"freq_base", 10000)), headSize)
 	for i := range frequencies {
-		if frequencies[i] /= factor * divisors[i]; !(frequencies[i] >= 0 && frequencies[i] <= math.Pi) {
+		frequencies[i] /= factor * divisors[i]
+		if !(frequencies[i] >= 0 && frequencies[i] <= math.Pi) {
 			return nil, errors.New("the rope's base or scaling is impossible; convert the model again")
 		}
 	}
 	return frequencies, nil
 }
 
-// markInterleaved notes that llama.cpp turns neighbouring values of a Llama's head,
-// where transformers turns its halves, and so stores their rows in another order.
+// markInterleaved has the rows of queries and keys read in the order of transformers.
 func (f *File) markInterleaved(c *checkpoint.Config) {
 	for layer := range c.Layers {
 		for _, name := range []string{"attn_q.weight", "attn_q.bias", "attn_k.weight", "attn_k.bias"} {
@@ -182,32 +194,20 @@ func (f *File) markInterleaved(c *checkpoint.Config) {
 
 // tensorNames maps the name in transformers of each tensor that a model has to its
 // name in GGUF.
-func tensorNames(c *checkpoint.Config) map[string]string {
+func tensorNames(family *config.Family, c *checkpoint.Config) map[string]string {
 	names := map[string]string{
 		"model.embed_tokens.weight": "token_embd.weight",
 		"model.norm.weight":         "output_norm.weight",
 		"lm_head.weight":            "output.weight",
 	}
 	for layer := range c.Layers {
-		add := func(theirs, ours string, biased bool) {
-			theirs, ours = fmt.Sprintf("model.layers.%d.%s", layer, theirs), fmt.Sprintf("blk.%d.%s", layer, ours)
-			names[theirs+".weight"] = ours + ".weight"
-			if biased {
-				names[theirs+".bias"] = ours + ".bias"
+		for _, module := range family.Modules(c) {
+			inTransformers := fmt.Sprintf("model.layers.%d.%s", layer, module.Name)
+			inGGUF := fmt.Sprintf("blk.%d.%s", layer, module.GGUF)
+			names[inTransformers+".weight"] = inGGUF + ".weight"
+			if module.Bias {
+				names[inTransformers+".bias"] = inGGUF + ".bias"
 			}
-		}
-		add("input_layernorm", "attn_norm", false)
-		add("self_attn.q_proj", "attn_q", c.QKVBias)
-		add("self_attn.k_proj", "attn_k", c.QKVBias)
-		add("self_attn.v_proj", "attn_v", c.QKVBias)
-		add("self_attn.o_proj", "attn_output", c.OutputBias)
-		add("post_attention_layernorm", "ffn_norm", false)
-		add("mlp.gate_proj", "ffn_gate", c.MLPBias)
-		add("mlp.up_proj", "ffn_up", c.MLPBias)
-		add("mlp.down_proj", "ffn_down", c.MLPBias)
-		if c.QKNorm {
-			add("self_attn.q_norm", "attn_q_norm", false)
-			add("self_attn.k_norm", "attn_k_norm", false)
 		}
 	}
 	return names

@@ -2,11 +2,10 @@ package pack
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
@@ -14,7 +13,7 @@ import (
 	"github.com/sapwood/sapwood/models/internal/tokenizer"
 )
 
-// Contents are stored as three lists of texts: their JSON, the tokens, and the halves
+// Contents are stored as three lists of texts: their [settings] as JSON, the tokens, and the halves
 // of the merges. Those two stay out of the JSON, which is slow and holds only UTF-8.
 type Contents struct {
 	Config    checkpoint.Config
@@ -28,9 +27,7 @@ const (
 )
 
 func (c *Contents) append(dst []byte) ([]byte, error) {
-	rest := *c
-	rest.Tokenizer.Tokens, rest.Tokenizer.Merges = nil, nil
-	text, err := json.Marshal(rest)
+	text, err := c.marshalSettings()
 	var halves []string
 	for _, merge := range c.Tokenizer.Merges {
 		halves = append(halves, merge[:]...)
@@ -48,18 +45,21 @@ func decode(encoded []byte) (*Contents, error) {
 	r := &reader{rest: string(encoded)}
 	text, tokens, halves := r.list(), r.list(), r.list()
 	if r.failed || len(text) != 1 || len(text[0]) > maxJSON {
-		return nil, errors.New("its contents are malformed")
+		return nil, errors.New("its contents are malformed; pack the model again")
 	}
-	c, decoder := &Contents{}, json.NewDecoder(strings.NewReader(text[0]))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(c); err != nil {
+	c, err := unmarshalSettings(text[0])
+	if err != nil {
 		return nil, err
 	}
-	c.Tokenizer.Tokens, c.Tokenizer.Merges = tokens, make([][2]string, len(halves)/2)
+	c.Tokenizer.Tokens = tokens
+	c.Tokenizer.Merges = make([][2]string, len(halves)/2)
 	for i := range c.Tokenizer.Merges {
 		c.Tokenizer.Merges[i] = [2]string(halves[2*i:])
 	}
-	return c, c.check()
+	if err := c.check(); err != nil {
+		return nil, fmt.Errorf("%w; pack the model again", err)
+	}
+	return c, nil
 }
 
 // check holds the config to what the kernels rely on, and to the size of the weights.
@@ -91,7 +91,8 @@ type reader struct {
 // length reads a number of things that each take a byte or more of the rest.
 func (r *reader) length(limit int) int {
 	n, size := binary.Uvarint([]byte(r.rest[:min(len(r.rest), binary.MaxVarintLen32)]))
-	if r.failed = r.failed || size <= 0 || n > uint64(min(len(r.rest)-size, limit)); r.failed {
+	if r.failed || size <= 0 || n > uint64(min(len(r.rest)-size, limit)) {
+		r.failed = true
 		return 0
 	}
 	r.rest = r.rest[size:]
@@ -102,7 +103,8 @@ func (r *reader) list() []string {
 	texts := make([]string, r.length(maxTexts))
 	for i := range texts {
 		n := r.length(maxContents)
-		texts[i], r.rest = r.rest[:n], r.rest[n:]
+		texts[i] = r.rest[:n]
+		r.rest = r.rest[n:]
 	}
 	return texts
 }

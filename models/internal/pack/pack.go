@@ -12,8 +12,9 @@ import (
 	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 
-// version must rise whenever an older reader would mistake a file: when a field of
-// the [Contents], a format of op, or the order of a model's weights changes.
+// version must rise whenever an older reader would mistake a file: when a key of the
+// [settings], a format of op, or the order of a network's weights changes its meaning.
+// A new key needs no new version.
 const version = 1
 
 const (
@@ -49,7 +50,8 @@ func (c *Contents) Preface() ([]byte, error) {
 
 // Read returns the contents of a file that starts with the magic, and its weights.
 func Read(file io.ReaderAt, size int64) (*Contents, *io.SectionReader, error) {
-	r, start := io.NewSectionReader(file, 0, size), int64(headerSize)
+	r := io.NewSectionReader(file, 0, size)
+	start := int64(headerSize)
 	var h header
 	if size < start {
 		return nil, nil, errDamaged
@@ -74,9 +76,10 @@ func Read(file io.ReaderAt, size int64) (*Contents, *io.SectionReader, error) {
 	}
 	c, err := decode(encoded)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; pack the model again", err)
+		return nil, nil, err
 	}
-	if start += int64(h.Size); size-start != c.Body.Size {
+	start += int64(h.Size)
+	if size-start != c.Body.Size {
 		return nil, nil, fmt.Errorf("it has %d bytes, not %d: %w", size, start+c.Body.Size, errDamaged)
 	}
 	return c, io.NewSectionReader(file, start, c.Body.Size), nil

@@ -72,6 +72,16 @@ func TestFalseClaimsAreRefusedInLittleMemory(t *testing.T) {
 	}
 }
 
+func TestALaterFamilyOrNetworkIsRefusedByItsKey(t *testing.T) {
+	text, _ := small().marshalSettings()
+	for key, before := range map[string]string{`"Softcap"`: `"Layers"`, `"Vision"`: `"Body"`} {
+		_, err := unmarshalSettings(strings.Replace(string(text), before, key+":{},"+before, 1))
+		if err == nil || !strings.Contains(err.Error(), key) || !strings.Contains(err.Error(), "update Sapwood") {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
 // FuzzDecode starts behind the checksum, which no random change gets past.
 func FuzzDecode(f *testing.F) {
 	seed, _ := small().append(nil)

@@ -1,0 +1,35 @@
+package config
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/sapwood/sapwood/internal/checkpoint"
+)
+
+// setWindows gives the window to the layers from first on, or to those that
+// layer_types marks.
+func (s *settings) setWindows(c *checkpoint.Config, first int) error {
+	if s.Window != nil {
+		if *s.Window < 1 {
+			return fmt.Errorf("sliding_window is %d, and must be positive or null", *s.Window)
+		}
+		for layer := max(first, 0); layer < c.Layers; layer++ {
+			c.Windows[layer] = min(*s.Window, math.MaxInt32)
+		}
+	}
+	if s.LayerTypes != nil && len(s.LayerTypes) != c.Layers {
+		return fmt.Errorf("layer_types has %d entries, and num_hidden_layers is %d", len(s.LayerTypes), c.Layers)
+	}
+	for layer, kind := range s.LayerTypes {
+		switch {
+		case kind == "full_attention":
+			c.Windows[layer] = 0
+		case kind != "sliding_attention":
+			return fmt.Errorf("the layer type %q is not supported; only full_attention and sliding_attention are", kind)
+		case s.Window == nil:
+			return fmt.Errorf("layer %d is sliding_attention, and the model has no window; set sliding_window and use_sliding_window", layer)
+		}
+	}
+	return nil
+}

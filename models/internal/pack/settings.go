@@ -1,0 +1,89 @@
+package pack
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/op"
+	"github.com/sapwood/sapwood/models/internal/tokenizer"
+)
+
+// settings is the JSON of a packed file. Its keys are the format, so none may change.
+//
+// The format grows without a new version. A new family adds a key to decoderSettings, and
+// a new network adds a section here, always with omitzero. Files that need neither then
+// stay as they were, and an older Sapwood refuses the others by the key that it lacks.
+type settings struct {
+	Decoder   decoderSettings   `json:"Config,omitzero"`
+	Tokenizer tokenizerSettings `json:"Tokenizer"`
+	Body      bodySettings      `json:"Body"`
+}
+
+// Each of these converts to and from a type of the engine's, so a field that is added
+// there does not compile until it has a key here.
+
+type decoderSettings struct {
+	Family          string    `json:"Family"`
+	Layers          int       `json:"Layers"`
+	Width           int       `json:"Width"`
+	Hidden          int       `json:"Hidden"`
+	Heads           int       `json:"Heads"`
+	KVHeads         int       `json:"KVHeads"`
+	HeadSize        int       `json:"HeadSize"`
+	Vocabulary      int       `json:"Vocabulary"`
+	Context         int       `json:"Context"`
+	NormEpsilon     float32   `json:"NormEpsilon"`
+	RopeFrequencies []float32 `json:"RopeFrequencies"`
+	Windows         []int     `json:"Windows"`
+	TiedHead        bool      `json:"TiedHead"`
+	QKVBias         bool      `json:"QKVBias"`
+	OutputBias      bool      `json:"OutputBias"`
+	MLPBias         bool      `json:"MLPBias"`
+	QKNorm          bool      `json:"QKNorm"`
+}
+
+type tokenizerSettings struct {
+	Added        []tokenizer.AddedToken `json:"Added"`
+	Form         string                 `json:"Form"`
+	Prepend      string                 `json:"Prepend"`
+	SpaceSymbol  string                 `json:"SpaceSymbol"`
+	Metaspace    string                 `json:"Metaspace"`
+	PrefixSpace  tokenizer.PrefixSpace  `json:"PrefixSpace"`
+	Patterns     []string               `json:"Patterns"`
+	Tokens       []string               `json:"Tokens"` // null, as is Merges: they follow the JSON
+	Merges       [][2]string            `json:"Merges"`
+	ByteLevel    bool                   `json:"ByteLevel"`
+	ByteFallback bool                   `json:"ByteFallback"`
+	Unknown      string                 `json:"Unknown"`
+	FuseUnknown  bool                   `json:"FuseUnknown"`
+	IgnoreMerges bool                   `json:"IgnoreMerges"`
+	Special      map[string]string      `json:"Special"`
+	AddBOS       bool                   `json:"AddBOS"`
+	ChatTemplate string                 `json:"ChatTemplate"`
+	Stops        []int32                `json:"Stops"`
+}
+
+type bodySettings struct {
+	Formats  []op.Format `json:"Formats"`
+	Size     int64       `json:"Size"`
+	Checksum uint32      `json:"Checksum"`
+}
+
+func (c *Contents) marshalSettings() ([]byte, error) {
+	s := settings{decoderSettings(c.Config), tokenizerSettings(c.Tokenizer), bodySettings(c.Body)}
+	s.Tokenizer.Tokens = nil
+	s.Tokenizer.Merges = nil
+	return json.Marshal(s)
+}
+
+func unmarshalSettings(text string) (*Contents, error) {
+	var s settings
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields() // without them, the model would run and be wrong
+	if err := decoder.Decode(&s); err != nil {
+		return nil, fmt.Errorf("it has settings that this Sapwood cannot read (%w); update Sapwood, or pack the model again with this one", err)
+	}
+	return &Contents{checkpoint.Config(s.Decoder), tokenizer.Description(s.Tokenizer), checkpoint.Body(s.Body)}, nil
+}
