@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
@@ -42,7 +43,8 @@ func (q *Quantiser) calibrate(ctx context.Context) (_ [][]float32, err error) {
 		c.outputs = append(c.outputs, w.Program.Add(op.Output{In: op.Buffer(buffer)}))
 	}
 	rows := len(c.sample.Tokens)
-	limits := op.Limits{Rows: rows, Reads: rows, Length: rows, Slots: schedule.Pages(rows) * op.PageSlots}
+	pages := schedule.Pages(int(slices.Max(c.sample.Slots)) + 1)
+	limits := op.Limits{Rows: rows, Reads: rows, Length: rows, Slots: pages * op.PageSlots}
 	runner, err := q.CPU.Load(w.Program, limits)
 	if err != nil {
 		return nil, err

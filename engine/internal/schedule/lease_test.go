@@ -111,6 +111,29 @@ func TestADecisionOvertakesALease(t *testing.T) {
 	})
 }
 
+func TestADecisionWaitsForOnlyOneOfALeasesShortPasses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := new(Scheduler)
+		lane, _ := newEncoder(s, products(1))
+		model, _ := newLane(t, s, 100, 0)
+		done := inBackground(func() error {
+			return lane.Lease(t.Context(), false, func(lease *Lease) (err error) {
+				for i := 0; i < 20 && err == nil; i++ {
+					_, err = lease.Run(&op.Batch{Tokens: []int32{0}})
+				}
+				return err
+			})
+		})
+		time.Sleep(productTime / 2)
+		start := time.Now()
+		err := (<-model.Start(t.Context(), straight(0, 2, true))).Err
+		took := time.Since(start)
+		if err := errors.Join(err, <-done); err != nil || took > productTime {
+			t.Errorf("the decision took %v: %v", took, err)
+		}
+	})
+}
+
 func TestALeaseAndOtherWorkStarveNeither(t *testing.T) {
 	for _, decisions := range []bool{true, false} {
 		synctest.Test(t, func(t *testing.T) {

@@ -76,6 +76,7 @@ func read(t *testing.T, m *Model, samples []float32, positions int) *Reading {
 }
 
 func TestBothWindowsMatchTransformers(t *testing.T) {
+	t.Setenv("SAPWOOD_CACHE", t.TempDir()) // the conversion is under test too
 	source := must(models.LoadWhisper(t.Context(), "openai/whisper-tiny", nil))(t)
 	defer source.Tensors.Close()
 	m, want := open(t, source, device.Options{Device: "cpu"}), transformers(t)
