@@ -22,7 +22,8 @@ func (m *Model) Likelihood(ctx context.Context, request sapwood.LikelihoodReques
 func (m *Model) likelihood(ctx context.Context, text string, window int) (sapwood.Score, error) {
 	score := sapwood.Score{Text: text}
 	if window < 2 || window > m.fixed.Context {
-		return score, fmt.Errorf("the window is %d tokens, and must be from 2 to the context, %d", window, m.fixed.Context)
+		err := fmt.Errorf("the window is %d tokens, and must be from 2 to the context, %d", window, m.fixed.Context)
+		return score, &sapwood.RequestError{Err: err}
 	}
 	_, joined, err := m.tokenizer.Encode(sapwood.Prompt{}, []string{text})
 	if err != nil {
