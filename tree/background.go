@@ -6,75 +6,90 @@ import (
 	"time"
 )
 
+// Work is what a [Slow] leaf does on another goroutine. It returns what is left to do
+// on the goroutine that ticks, or nil for the leaf to succeed.
+type Work func(context.Context) (Finish, error)
+
+// A Finish writes the results of some [Work], and gives its leaf's status.
+type Finish func(*Place) (Status, error)
+
+// Slow returns a leaf that calls begin when it starts, and is Running during the work
+// that begin returns. With no work, it fails at once. Halting the leaf cancels the work
+// and drops its Finish, so work that writes only there leaves no trace after a halt.
+func Slow(name string, begin func(*Place) (Work, error)) Node {
+	return slow("Slow", name, begin)
+}
+
+func slow(kind, name string, begin func(*Place) (Work, error)) Node {
+	return Define(kind, name, func() Behavior { return &slowLeaf{begin: begin} })
+}
+
+type slowLeaf struct {
+	begin func(*Place) (Work, error)
+	job   Job[Finish]
+}
+
+func (s *slowLeaf) Tick(place *Place) (Status, error) {
+	if !s.job.Busy() {
+		work, err := s.begin(place)
+		if work == nil || err != nil {
+			return Failure, err
+		}
+		s.job.Start(place, work)
+		return Running, nil
+	}
+	finish, done, err := s.job.Collect()
+	if !done || err != nil {
+		return Running, err
+	}
+	if finish == nil {
+		return Success, nil
+	}
+	return finish(place)
+}
+
+func (s *slowLeaf) Halt(*Place) { s.job.Cancel() }
+
 // Background returns a leaf that calls work on another goroutine, and is Running
 // until that returns Success, Failure or an error. Halting the leaf ends the
 // context and discards the result. Work must then return soon: the leaf's next
 // run waits for it, and so does [Tree.Run].
 func Background(name string, work func(context.Context, *Blackboard) (Status, error)) Node {
-	return Define("Background", name, func() Behavior { return &background{work: work} })
+	return slow("Background", name, func(place *Place) (Work, error) {
+		return func(ctx context.Context) (Finish, error) {
+			status, err := work(ctx, place.board)
+			if err == nil && !status.finished() {
+				err = fmt.Errorf("background work returned %v; return Success, Failure or an error", status)
+			}
+			return func(*Place) (Status, error) { return status, nil }, err
+		}, nil
+	})
 }
-
-type background struct {
-	work func(context.Context, *Blackboard) (Status, error)
-	job  Job[Status]
-}
-
-func (b *background) Tick(place *Place) (Status, error) {
-	if !b.job.Busy() {
-		board := place.Board()
-		b.job.Start(place, func(ctx context.Context) (Status, error) { return b.work(ctx, board) })
-		return Running, nil
-	}
-	status, done, err := b.job.Collect()
-	switch {
-	case !done:
-		return Running, nil
-	case err == nil && status != Success && status != Failure:
-		return Idle, fmt.Errorf("background work returned %v; return Success, Failure or an error", status)
-	}
-	return status, err
-}
-
-func (b *background) Halt(*Place) { b.job.Cancel() }
-
-func (b *background) workReturned() bool { return b.job.returned() }
 
 // Call makes a background leaf of any function, such as another library's model.
 // It reads the input when it starts, and fails if that has no value. It writes the
 // output on the tick at which it succeeds, so never after an error or a halt.
 // Either key may be the zero Key.
 func Call[In, Out any](name string, input Key[In], output Key[Out], function func(context.Context, In) (Out, error)) Node {
-	return Define("Call", name, func() Behavior { return &call[In, Out]{input: input, output: output, function: function} }).
-		With("input", input).With("output", output)
-}
-
-type call[In, Out any] struct {
-	input    Key[In]
-	output   Key[Out]
-	function func(context.Context, In) (Out, error)
-	job      Job[Out]
-}
-
-func (c *call[In, Out]) Tick(place *Place) (Status, error) {
-	if !c.job.Busy() {
-		input, writes := c.input.Read(place.board)
-		if writes == 0 && c.input.name != "" {
-			return Failure, nil
+	return slow("Call", name, func(place *Place) (Work, error) {
+		argument, writes := input.Read(place.board)
+		if writes == 0 && input.name != "" {
+			return nil, nil
 		}
-		c.job.Start(place, func(ctx context.Context) (Out, error) { return c.function(ctx, input) })
-		return Running, nil
-	}
-	result, done, err := c.job.Collect()
-	if !done || err != nil {
-		return Running, err
-	}
-	c.output.Set(place.board, result)
-	return Success, nil
+		return func(ctx context.Context) (Finish, error) {
+			result, err := function(ctx, argument)
+			return output.Finish(result), err
+		}, nil
+	}).With("input", input).With("output", output)
 }
 
-func (c *call[In, Out]) Halt(*Place) { c.job.Cancel() }
-
-func (c *call[In, Out]) workReturned() bool { return c.job.returned() }
+// Finish returns the end of some [Work] that writes the entry, and succeeds.
+func (k Key[T]) Finish(result T) Finish {
+	return func(place *Place) (Status, error) {
+		k.Set(place.board, result)
+		return Success, nil
+	}
+}
 
 // Poll returns a slow condition that can guard an action under a reactive parent.
 //
@@ -101,10 +116,13 @@ type poll struct {
 }
 
 func (p *poll) Tick(place *Place) (Status, error) {
-	if holds, done, err := p.job.Collect(); err != nil {
+	holds, done, err := p.job.Collect()
+	if err != nil {
 		return Idle, err
-	} else if done {
-		p.answer, p.answered = statusOf(holds), p.asked
+	}
+	if done {
+		p.answer = statusOf(holds)
+		p.answered = p.asked
 	}
 	if !p.job.Busy() {
 		p.asked = place.Now()

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+
+	"github.com/sapwood/sapwood/tree/internal/value"
 )
 
 // A Blackboard holds the values that nodes share. The zero value is empty, and
@@ -81,6 +83,17 @@ func (b *Blackboard) Store(name string, value any) error {
 	slot.mutex.Lock()
 	defer slot.mutex.Unlock()
 	return slot.store(value)
+}
+
+// Assign is a [Blackboard.Store] that converts a value to the entry's type, where that
+// loses nothing, and reads a text as a literal. A new entry takes values of any type.
+func (b *Blackboard) Assign(name string, given any) error {
+	entryType := b.open(name, "", reflect.TypeFor[any]()).value().Type()
+	converted, err := value.Convert(given, entryType)
+	if err != nil {
+		return fmt.Errorf("write entry %q: %w", name, err)
+	}
+	return b.Store(name, converted)
 }
 
 // Unset makes an entry read as never written. It keeps its type, and its next

@@ -3,36 +3,41 @@ package tree
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+
+	"github.com/sapwood/sapwood/tree/internal/port"
+)
+
+var (
+	ifThenElseModel  = branching("IfThenElse", "Runs the second child if the first succeeds, or else the third.", resumeBranch)
+	whileDoElseModel = branching("WhileDoElse", "An IfThenElse that asks its first child on every tick.", tickBranch)
 )
 
 // IfThenElse has two or three children. It runs the first, and then the second if
 // that succeeded, or else the third. With no third it fails. The first is not asked
 // again while a branch runs, and if it is skipped, so is the whole.
-func IfThenElse(name string, children ...Node) Node {
-	tick := func(place *Place) (Status, error) {
-		for _, branch := range place.children[1:] {
-			if branch.status == Running {
-				return branch.Tick()
-			}
-		}
-		return tickBranch(place)
-	}
-	return branching("IfThenElse", name, tick, children)
-}
+func IfThenElse(name string, children ...Node) Node { return ifThenElseModel.New(name, children) }
 
 // WhileDoElse is an [IfThenElse] that asks its first child on every tick, and
 // halts one branch before it starts the other. While the first child is running,
 // a branch is neither ticked nor halted.
-func WhileDoElse(name string, children ...Node) Node {
-	return branching("WhileDoElse", name, tickBranch, children)
+func WhileDoElse(name string, children ...Node) Node { return whileDoElseModel.New(name, children) }
+
+func branching(id, description string, tick action) *Model {
+	return builtIn.Declare(ControlNode, id, description, func(e *Element) Node {
+		e.NeedChildren(2, 3)
+		return e.stateless(tick)
+	})
 }
 
-func branching(kind, name string, tick action, children []Node) Node {
-	if len(children) != 2 && len(children) != 3 {
-		tick = broken(fmt.Errorf("%s has %d children; give it a condition and one or two branches", kind, len(children)))
+func resumeBranch(place *Place) (Status, error) {
+	for _, branch := range place.children[1:] {
+		if branch.status == Running {
+			return branch.Tick()
+		}
 	}
-	return stateless(kind, name, tick, children...)
+	return tickBranch(place)
 }
 
 func tickBranch(place *Place) (Status, error) {
@@ -52,61 +57,123 @@ func tickOnly(place *Place, index int) (Status, error) {
 	return place.children[index].Tick()
 }
 
+var (
+	switchVariable = Parameter[any]("variable", "What to compare with the cases.")
+	// A file's cases are compared as its scripts compare.
+	switchMatcher = Port[func(variable, label any) bool]{port.Spec{Name: "Matcher", Direction: port.Service}}
+	switchModels  = map[int]*Model{2: switchModel(2), 3: switchModel(3), 4: switchModel(4), 5: switchModel(5), 6: switchModel(6)}
+)
+
+func switchCase(i int) Port[any] {
+	return Parameter[any](fmt.Sprint("case_", i+1), fmt.Sprintf("The value for child %d.", i+1)).Default("")
+}
+
+func switchModel(cases int) *Model {
+	ports := []AnyPort{switchMatcher, switchVariable}
+	for i := range cases {
+		ports = append(ports, switchCase(i))
+	}
+	return builtIn.Declare(ControlNode, fmt.Sprint("Switch", cases), "Runs the child whose case matches, or else the last.", func(e *Element) Node {
+		e.NeedChildren(cases+1, cases+1)
+		readVariable := switchVariable.Reader(e)
+		matches := switchMatcher.Value(e)
+		var labels []func(*Place) (any, error)
+		for i := range cases {
+			labels = append(labels, switchCase(i).Reader(e))
+		}
+		// An entry with no value matches nothing, and is no error.
+		return e.stateless(switching(func(place *Place) (int, error) {
+			variable, variableErr := readVariable(place)
+			return slices.IndexFunc(labels, func(readLabel func(*Place) (any, error)) bool {
+				label, err := readLabel(place)
+				return variableErr == nil && err == nil && label != nil && matches(variable, label)
+			}), nil
+		}))
+	}, ports...)
+}
+
 // Switch ticks the child of an index, which it reads on every tick. The last child
 // is the default, for an index out of range. When the index changes, Switch halts
 // the old child before it ticks the new one. [Cases] makes an index of any entry.
-func Switch[I Count](name string, index I, children ...Node) Node {
-	parameter, last := any(index), len(children)-1
-	tick := func(place *Place) (Status, error) {
-		index, err := Resolve[int](place, parameter)
+func Switch[I Count | Index](name string, index I, children ...Node) Node {
+	cases := max(len(children)-1, 0)
+	chosen, hasLabels := any(index).(Index)
+	if !hasLabels {
+		chosen = Index{find: reader[int](index), arguments: []Argument{switchVariable.Is(index)}}
+		for i := range cases {
+			chosen.arguments = append(chosen.arguments, switchCase(i).Is(i))
+		}
+	}
+	node := stateless(fmt.Sprint("Switch", cases), name, switching(chosen.find), children...)
+	if len(children) == 0 {
+		node.mistake = errors.New("a switch has no children; give it at least the default")
+	}
+	if model := switchModels[cases]; model != nil {
+		return model.Label(name, node, chosen.arguments...)
+	}
+	return node
+}
+
+func switching(find func(*Place) (int, error)) action {
+	return func(place *Place) (Status, error) {
+		index, err := find(place)
 		if err != nil {
 			return Idle, err
 		}
-		if index < 0 || index > last {
-			index = last
+		if index < 0 || index >= len(place.children) {
+			index = len(place.children) - 1
 		}
 		return tickOnly(place, index)
 	}
-	if last < 0 {
-		tick = broken(errors.New("a switch has no children; give it at least the default"))
-	}
-	return stateless(fmt.Sprint("Switch", max(last, 0)), name, tick, children...).With("variable", index)
 }
 
-// Cases returns the index for a [Switch] of the first case that equals an entry's
-// value. It is -1 if none does, or if the entry has no value.
-func Cases[T comparable](variable Key[T], cases ...T) func(*Place) (int, error) {
+// An Index picks the child of a [Switch] by the value of an entry.
+type Index struct {
+	find      func(*Place) (int, error)
+	arguments []Argument
+}
+
+// Cases returns the index of the first case that equals an entry's value. If none
+// does, or the entry has no value, the switch takes its default.
+func Cases[T comparable](variable Key[T], cases ...T) Index {
 	cases = slices.Clone(cases)
-	return func(place *Place) (int, error) {
+	arguments := []Argument{switchVariable.Is(variable)}
+	for i, label := range cases {
+		arguments = append(arguments, switchCase(i).Is(label))
+	}
+	return Index{arguments: arguments, find: func(place *Place) (int, error) {
 		if value, writes := variable.Read(place.board); writes > 0 {
 			return slices.Index(cases, value), nil
 		}
 		return -1, nil
-	}
+	}}
 }
 
+var catchOnHalt = Parameter[bool]("catch_on_halt", "Whether a halt ticks the last child too.").Default("false")
+
+var tryCatchModel = builtIn.Declare(ControlNode, "TryCatch", "A Sequence whose last child runs only to clean up after a failure.", func(e *Element) Node {
+	e.NeedChildren(2, math.MaxInt)
+	initial := tryCatch{catchOnHalt: catchOnHalt.Reader(e), try: series{passes: Success}}
+	return e.Define(func() Behavior { return new(initial) })
+}, catchOnHalt)
+
 // TryCatch runs all but its last child as a [Sequence]. If that fails, it runs the
-// last child to clean up, and then fails whatever that gives. With catchOnHalt,
+// last child to clean up, and then fails whatever that gives. With onHalt,
 // halting the sequence gives the last child one tick as well.
-func TryCatch[F Flag](name string, catchOnHalt F, children ...Node) Node {
-	newBehavior := func() Behavior {
-		if len(children) < 2 {
-			return broken(fmt.Errorf("TryCatch has %d children; give it at least one to try and one to catch", len(children)))
-		}
-		return &tryCatch{catchOnHalt: catchOnHalt, try: series{passes: Success}}
-	}
-	return Define("TryCatch", name, newBehavior, children...).With("catch_on_halt", catchOnHalt)
+func TryCatch[F Flag](name string, onHalt F, children ...Node) Node {
+	return tryCatchModel.New(name, children, catchOnHalt.Is(onHalt))
 }
 
 type tryCatch struct {
-	catchOnHalt any
+	catchOnHalt func(*Place) (bool, error)
 	try         series
 	catching    bool
 }
 
 func (t *tryCatch) Tick(place *Place) (Status, error) {
 	last := len(place.children) - 1
-	if t.catching = place.children[last].status == Running; !t.catching {
+	t.catching = place.children[last].status == Running
+	if !t.catching {
 		if status, err := t.try.tick(place, place.children[:last]); status != Failure {
 			return status, err
 		}
@@ -119,7 +186,7 @@ func (t *tryCatch) Tick(place *Place) (Status, error) {
 }
 
 func (t *tryCatch) Halt(place *Place) {
-	catches, err := Resolve[bool](place, t.catchOnHalt)
+	catches, err := t.catchOnHalt(place)
 	if catches && !t.catching {
 		_, err = place.children[len(place.children)-1].Tick()
 	}

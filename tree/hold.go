@@ -10,8 +10,11 @@ import (
 // that waits, computes or asks a model. A later [Node.OnHalt] takes it back, since
 // the leaf then has something to stop.
 func (n Node) Passive() Node {
+	if n.passive {
+		return n
+	}
 	n.passive = true
-	return n
+	return n.altered()
 }
 
 // AsOf says that the result of the place's current tick rests on what was known at
@@ -79,19 +82,14 @@ func (t *Tree) suspendActions() bool {
 	return true
 }
 
-// A worker is a behavior that does nothing but wait for its background work.
-type worker interface {
-	workReturned() bool
-}
-
 // acting reports whether the place is an action that is under way.
 func (p *Place) acting() bool {
 	if p.status != Running || p.suspended || len(p.children) > 0 || p.node.passive {
 		return false
 	}
 	// Halting work that is complete would stop nothing, and have it done twice.
-	work, isWorker := p.behavior.(worker)
-	return !isWorker || !work.workReturned()
+	slow, isSlow := p.behavior.(*slowLeaf)
+	return !isSlow || !slow.job.returned()
 }
 
 // suspend halts a leaf and leaves its status at Running. That status is how controls

@@ -16,13 +16,13 @@ type hooks struct {
 // an error or panics, that is the error of every tick of the place.
 func (n Node) Setup(hook func(*Place) error) Node {
 	n.setup = append(slices.Clip(n.setup), hook)
-	return n
+	return n.altered()
 }
 
 // Before returns a copy of the node that also calls hook before each tick.
 func (n Node) Before(hook func(*Place)) Node {
 	n.before = append(slices.Clip(n.before), hook)
-	return n
+	return n.altered()
 }
 
 // Guard returns a copy of the node that also asks check before each tick. Idle
@@ -33,21 +33,21 @@ func (n Node) Before(hook func(*Place)) Node {
 // Guards are asked in the order that they were added, after the Before hooks.
 func (n Node) Guard(check func(*Place) (Status, error)) Node {
 	n.guards = append(slices.Clip(n.guards), check)
-	return n
+	return n.altered()
 }
 
 // After returns a copy of the node that also calls hook with the status of each
 // tick. A tick that ends in an error has no status, and does not call it.
 func (n Node) After(hook func(*Place, Status)) Node {
 	n.after = append(slices.Clip(n.after), hook)
-	return n
+	return n.altered()
 }
 
 // OnHalt returns a copy of the node that also calls hook when it is halted.
 func (n Node) OnHalt(hook func(*Place)) Node {
 	n.halted = append(slices.Clip(n.halted), hook)
 	n.passive = false
-	return n
+	return n.altered()
 }
 
 // OnEnd returns a copy of the node that also calls hook as a post-condition: with
@@ -55,5 +55,11 @@ func (n Node) OnHalt(hook func(*Place)) Node {
 // hook's error is an error of the tree.
 func (n Node) OnEnd(hook func(*Place, Status) error) Node {
 	n.ended = append(slices.Clip(n.ended), hook)
+	return n.altered()
+}
+
+// altered is for a node that no longer does just what its model says.
+func (n Node) altered() Node {
+	n.model = nil
 	return n
 }

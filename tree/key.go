@@ -1,6 +1,9 @@
 package tree
 
-import "reflect"
+import (
+	"fmt"
+	"reflect"
+)
 
 // A Key names a blackboard entry of type T. Keys of one name are the same
 // entry. Giving them different types is a mistake in the program, and panics as
@@ -10,6 +13,14 @@ import "reflect"
 // The zero Key names nothing: it reads as never written, and discards writes.
 // That is how a node's optional inputs and outputs are left out.
 type Key[T any] struct{ name, description string }
+
+// An anyKey is a Key of any type.
+type anyKey interface {
+	Name() string
+	valueType() reflect.Type
+}
+
+func (Key[T]) valueType() reflect.Type { return reflect.TypeFor[T]() }
 
 // NewKey returns a key. The description is shown when a blackboard is printed.
 func NewKey[T any](name, description string) Key[T] { return Key[T]{name, description} }
@@ -37,6 +48,26 @@ func (k Key[T]) Read(board *Blackboard) (value T, writes uint64) {
 		return *pointer, slot.version()
 	}
 	return k.unbox(slot), slot.version()
+}
+
+// Writes returns the count of [Key.Read] alone.
+func (k Key[T]) Writes(board *Blackboard) uint64 {
+	slot := board.find(k.name)
+	if slot == nil {
+		return 0
+	}
+	slot.mutex.Lock()
+	defer slot.mutex.Unlock()
+	return slot.version()
+}
+
+// require reads an entry that must have a value.
+func (k Key[T]) require(place *Place) (T, error) {
+	value, writes := k.Read(place.board)
+	if writes == 0 {
+		return value, fmt.Errorf("blackboard entry %q has no value; write it before this node runs", k.name)
+	}
+	return value, nil
 }
 
 // Set writes the entry.

@@ -12,14 +12,19 @@ func Condition(name string, holds func(*Place) bool) Node {
 	return stateless("Condition", name, func(place *Place) (Status, error) { return statusOf(holds(place)), nil })
 }
 
+var (
+	alwaysSuccessModel = builtIn.Declare(ActionNode, "AlwaysSuccess", "Succeeds.", always(Success))
+	alwaysFailureModel = builtIn.Declare(ActionNode, "AlwaysFailure", "Fails.", always(Failure))
+)
+
 // AlwaysSuccess returns a leaf that succeeds.
-func AlwaysSuccess(name string) Node {
-	return stateless("AlwaysSuccess", name, func(*Place) (Status, error) { return Success, nil })
-}
+func AlwaysSuccess(name string) Node { return alwaysSuccessModel.New(name, nil) }
 
 // AlwaysFailure returns a leaf that fails.
-func AlwaysFailure(name string) Node {
-	return stateless("AlwaysFailure", name, func(*Place) (Status, error) { return Failure, nil })
+func AlwaysFailure(name string) Node { return alwaysFailureModel.New(name, nil) }
+
+func always(status Status) func(*Element) Node {
+	return func(e *Element) Node { return e.stateless(func(*Place) (Status, error) { return status, nil }) }
 }
 
 // An action is a behavior with nothing of its own to halt.

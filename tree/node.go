@@ -1,8 +1,12 @@
 package tree
 
 import (
+	"errors"
+	"fmt"
 	"iter"
 	"slices"
+
+	"github.com/sapwood/sapwood/tree/internal/port"
 )
 
 // A Node describes a behavior and its children. It holds no run state: each
@@ -13,11 +17,19 @@ type Node struct {
 	children    []Node
 	scope       *Scope // of a subtree
 	passive     bool
+	model       *Model // nil unless the model and the arguments say all that the node does
+	arguments   []Argument
+	mistake     error
 	values      []keyValue
 	hooks
 }
 
 type keyValue struct{ key, value any }
+
+func (pair keyValue) isShown() bool {
+	_, isName := pair.key.(string)
+	return isName
+}
 
 // A Behavior is the code and the run state of a node in one place. Neither
 // method may block.
@@ -50,12 +62,55 @@ func (n Node) Name() string { return n.name }
 // Children returns the nodes below this one. Do not change the slice.
 func (n Node) Children() []Node { return n.children }
 
-// With returns a copy of the node that carries a value for tools to read, in
-// place of any earlier one for that key. The key must be comparable.
-//
-// A string key is a parameter's name: the standard nodes carry theirs as given,
-// under BehaviorTree.CPP's port names, such as "num_cycles". For anything else
-// use a key type of your own, as with a context.
+// Err returns what is wrong with the node itself, such as a missing port. It is also
+// the error of every tick of the node.
+func (n Node) Err() error { return n.mistake }
+
+// Model returns the model that the node is of. The error says why that model and the
+// node's [Node.Ports] would not make the same node again.
+func (n Node) Model() (*Model, error) {
+	if n.model == nil {
+		return nil, errors.New("it is Go code, or has a hook in Go; declare it as a tree.Model")
+	}
+	for _, a := range n.arguments {
+		if !a.readsBack() {
+			return n.model, fmt.Errorf("no text of a file can give its %s, which is %.60q", a.port.Name, a.text())
+		}
+	}
+	return n.model, n.mistake
+}
+
+// Ports yields the name of each port that the node was given, and its text as in a
+// file. The values of [Node.With] that have a string key follow.
+func (n Node) Ports() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, a := range n.arguments {
+			if !yield(a.port.Name, a.text()) {
+				return
+			}
+		}
+		for _, pair := range n.values {
+			note := Argument{&port.Spec{}, pair.value}
+			if pair.isShown() && !note.isLeftOut() && !yield(fmt.Sprint(pair.key), note.text()) {
+				return
+			}
+		}
+	}
+}
+
+// Port returns the text of one of the node's ports, or "" if it was not given.
+func (n Node) Port(name string) string {
+	for _, a := range n.arguments {
+		if a.port.Name == name {
+			return a.text()
+		}
+	}
+	return ""
+}
+
+// With returns a copy of the node that carries a value for tools to read, in place of
+// any earlier one for that key. Drawings and the debugger show a value whose key is a
+// string. For any other, use a key type of your own, as with a context.
 func (n Node) With(key, value any) Node {
 	n.values = slices.DeleteFunc(slices.Clone(n.values), func(old keyValue) bool { return old.key == key })
 	n.values = append(n.values, keyValue{key, value})
@@ -70,15 +125,4 @@ func (n Node) Value(key any) any {
 		}
 	}
 	return nil
-}
-
-// Parameters yields the values whose keys are strings, in the order of adding.
-func (n Node) Parameters() iter.Seq2[string, any] {
-	return func(yield func(string, any) bool) {
-		for _, pair := range n.values {
-			if name, ok := pair.key.(string); ok && !yield(name, pair.value) {
-				return
-			}
-		}
-	}
 }

@@ -59,15 +59,14 @@ func TestHoldStopsTimeAndEndsWithTheContext(t *testing.T) {
 	})
 }
 
-func TestNodeCarriesItsParametersAndOtherValues(t *testing.T) {
+func TestNodeShowsItsPortsAndCarriesOtherValues(t *testing.T) {
 	type line struct{}
-	plain := tree.Parallel("both", mode, 1, tree.AlwaysSuccess("")).With(line{}, 7)
-	changed := plain.With("success_count", 2)
+	node := tree.Parallel("both", mode, 2, tree.AlwaysSuccess(""), tree.AlwaysSuccess("")).With(line{}, 7).With("note", 1).With("note", 2.5)
 	var got []string
-	for name, value := range plain.Parameters() {
-		got = append(got, fmt.Sprintf("%s=%T", name, value))
+	for name, text := range node.Ports() {
+		got = append(got, name+"="+text)
 	}
-	if fmt.Sprint(got) != "[success_count=tree.Key[int] failure_count=int]" || changed.Value("success_count") != 2 || changed.Value(line{}) != 7 {
-		t.Errorf("got %v and %v", got, changed.Value("success_count"))
+	if fmt.Sprint(got) != "[success_count={mode} failure_count=2 note=2.5]" || node.Port("failure_count") != "2" || node.Value(line{}) != 7 {
+		t.Errorf("got %v and %v", got, node.Value(line{}))
 	}
 }

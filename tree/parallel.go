@@ -6,51 +6,67 @@ import "fmt"
 // less means all but one, and so on.
 const All = -1
 
+var (
+	successCount = Parameter[int]("success_count", "How many children must succeed; -1 is all.").Default("-1")
+	failureCount = Parameter[int]("failure_count", "How many failures make it fail; -1 is all.").Default("1")
+	maxFailures  = Parameter[int]("max_failures", "How many failures make it fail; -1 is all.").Default("1")
+
+	parallelModel = builtIn.Declare(ControlNode, "Parallel", "Runs its children together, until enough succeed or fail.",
+		buildParallel, successCount, failureCount)
+	parallelAllModel = builtIn.Declare(ControlNode, "ParallelAll", "Runs its children together, until all have finished.",
+		buildParallelAll, maxFailures)
+)
+
 // Parallel ticks every unfinished child on each tick, in order, on the one
 // goroutine. It succeeds as soon as that many children have succeeded, and fails
 // as soon as that many have failed or too few are left to succeed. Then it halts
 // the rest. Skipped children are ticked again, and count as successes only where
 // that threshold is negative.
 func Parallel[S, F Count](name string, successes S, failures F, children ...Node) Node {
-	p := &parallel{successes, failures}
-	return stateless("Parallel", name, p.tick, children...).With("success_count", successes).With("failure_count", failures)
+	return parallelModel.New(name, children, successCount.Is(successes), failureCount.Is(failures))
 }
 
-type parallel struct{ successes, failures any }
-
-func (p *parallel) tick(place *Place) (Status, error) {
-	successes, relative, err := threshold(place, p.successes)
-	if err != nil {
-		return Idle, err
-	}
-	failures, _, err := threshold(place, p.failures)
-	if err != nil {
-		return Idle, err
-	}
-	count := tallyFinished(place)
-	for _, child := range place.children {
-		if err := count.tick(child); err != nil {
+func buildParallel(e *Element) Node {
+	readSuccesses := threshold(e, successCount)
+	readFailures := threshold(e, failureCount)
+	return e.stateless(func(place *Place) (Status, error) {
+		successes, relative, err := readSuccesses(place)
+		if err != nil {
 			return Idle, err
 		}
-		switch {
-		case count[Success] >= successes, relative && count[Success]+count[Skipped] >= successes:
-			return Success, nil
-		case count[Failure] >= failures, len(place.children)-count[Failure] < successes:
-			return Failure, nil
+		failures, _, err := readFailures(place)
+		if err != nil {
+			return Idle, err
 		}
-	}
-	if count[Skipped] == len(place.children) {
-		return Skipped, nil
-	}
-	return Running, nil
+		count := tallyFinished(place)
+		for _, child := range place.children {
+			if err := count.tick(child); err != nil {
+				return Idle, err
+			}
+			switch {
+			case count[Success] >= successes, relative && count[Success]+count[Skipped] >= successes:
+				return Success, nil
+			case count[Failure] >= failures, len(place.children)-count[Failure] < successes:
+				return Failure, nil
+			}
+		}
+		if count[Skipped] == len(place.children) {
+			return Skipped, nil
+		}
+		return Running, nil
+	})
 }
 
 // ParallelAll is a [Parallel] that lets every child finish, and then fails if at
 // least that many of them failed.
 func ParallelAll[F Count](name string, failures F, children ...Node) Node {
-	parameter := any(failures)
-	tick := func(place *Place) (Status, error) {
-		failures, _, err := threshold(place, parameter)
+	return parallelAllModel.New(name, children, maxFailures.Is(failures))
+}
+
+func buildParallelAll(e *Element) Node {
+	readFailures := threshold(e, maxFailures)
+	return e.stateless(func(place *Place) (Status, error) {
+		failures, _, err := readFailures(place)
 		if err != nil {
 			return Idle, err
 		}
@@ -69,20 +85,25 @@ func ParallelAll[F Count](name string, failures F, children ...Node) Node {
 			return Failure, nil
 		}
 		return Success, nil
-	}
-	return stateless("ParallelAll", name, tick, children...).With("max_failures", failures)
+	})
 }
 
-// threshold returns a number of children, and whether it was counted from All.
-func threshold(place *Place, parameter any) (count int, relative bool, err error) {
-	children := len(place.children)
-	if count, err = Resolve[int](place, parameter); count < 0 {
-		return max(children+count+1, 0), true, err
+// threshold reads a number of children, and whether it was counted from All.
+func threshold(e *Element, p Port[int]) func(*Place) (count int, relative bool, err error) {
+	children := len(e.Children)
+	read := p.Reader(e, func(count int) error {
+		if count > children {
+			return fmt.Errorf("%s is %d, and there are only %d children", p.Name, count, children)
+		}
+		return nil
+	})
+	return func(place *Place) (int, bool, error) {
+		count, err := read(place)
+		if count < 0 {
+			return max(children+count+1, 0), true, err
+		}
+		return count, false, err
 	}
-	if err == nil && count > children {
-		err = fmt.Errorf("%d children can never reach a threshold of %d", children, count)
-	}
-	return count, false, err
 }
 
 // A tally counts a parallel node's children by status. A node that is running has

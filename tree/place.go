@@ -27,7 +27,9 @@ type Place struct {
 
 // grow adds the places of a node and of all below it.
 func (t *Tree) grow(parent *Place, board *Blackboard, node Node) *Place {
-	if node.newBehavior == nil {
+	if node.mistake != nil {
+		node.newBehavior = func() Behavior { return broken(node.mistake) }
+	} else if node.newBehavior == nil {
 		node = Action("?", broken(errors.New("this is a zero Node; make it with Action, Sequence, Define or the like")))
 	}
 	place := &Place{node: node, behavior: node.newBehavior(), parent: parent, board: board, tree: t, id: len(t.places)}
@@ -95,7 +97,14 @@ func (p *Place) Now() time.Time { return p.tree.now }
 
 // Assume has the place's next tick give Success, Failure or Skipped in its node's
 // stead, and Idle takes that back. It is for putting a tree back where it was.
-func (p *Place) Assume(status Status) { p.assumed, p.hooked = status, true }
+func (p *Place) Assume(status Status) {
+	p.assumed = status
+	p.hooked = true
+}
+
+// Observe adds an observer to the place's tree, from a [Node.Setup] hook. It is for a
+// node that must know what the controls below it have done, whoever wrote them.
+func (p *Place) Observe(observer Observer) { p.tree.Observe(observer) }
 
 // Wake asks [Tree.Run] for the next tick at once. It is for a node that returns
 // Running only to let a reactive parent look at its conditions again.

@@ -1,46 +1,48 @@
 package tree
 
+var (
+	sequenceModel           = series{passes: Success}.declare("Sequence", "Runs its children until one fails.")
+	fallbackModel           = series{passes: Failure}.declare("Fallback", "Runs its children until one succeeds.")
+	reactiveSequenceModel   = series{passes: Success, reactive: true}.declare("ReactiveSequence", "A Sequence that starts over on every tick.")
+	reactiveFallbackModel   = series{passes: Failure, reactive: true}.declare("ReactiveFallback", "A Fallback that starts over on every tick.")
+	asyncSequenceModel      = series{passes: Success, yields: true}.declare("AsyncSequence", "A Sequence that gives up the tick between children.")
+	asyncFallbackModel      = series{passes: Failure, yields: true}.declare("AsyncFallback", "A Fallback that gives up the tick between children.")
+	sequenceWithMemoryModel = series{passes: Success, yields: true, remembers: true}.declare("SequenceWithMemory", "A Sequence that keeps its place after a failure or a halt.")
+)
+
 // Sequence ticks its children in order until one fails, and succeeds if none
 // does. The next tick resumes at a child that is running. Like all its variants,
 // it steps over a child that is skipped, and is Skipped if all are.
-func Sequence(name string, children ...Node) Node {
-	return series{passes: Success}.define("Sequence", name, children)
-}
+func Sequence(name string, children ...Node) Node { return sequenceModel.New(name, children) }
 
 // Fallback ticks its children in order until one succeeds, and fails if none
 // does. The next tick resumes at a child that is running.
-func Fallback(name string, children ...Node) Node {
-	return series{passes: Failure}.define("Fallback", name, children)
-}
+func Fallback(name string, children ...Node) Node { return fallbackModel.New(name, children) }
 
 // ReactiveSequence is a [Sequence] that starts at its first child on every
 // tick. If an earlier child then fails or runs, the later one is halted.
 func ReactiveSequence(name string, children ...Node) Node {
-	return series{passes: Success, reactive: true}.define("ReactiveSequence", name, children)
+	return reactiveSequenceModel.New(name, children)
 }
 
 // ReactiveFallback is a [Fallback] that starts at its first child on every
 // tick. If an earlier child then succeeds or runs, the later one is halted.
 func ReactiveFallback(name string, children ...Node) Node {
-	return series{passes: Failure, reactive: true}.define("ReactiveFallback", name, children)
+	return reactiveFallbackModel.New(name, children)
 }
 
 // AsyncSequence is a [Sequence] that gives up the tick after each child that
 // succeeds at once, so that a reactive parent can step in between the children.
-func AsyncSequence(name string, children ...Node) Node {
-	return series{passes: Success, yields: true}.define("AsyncSequence", name, children)
-}
+func AsyncSequence(name string, children ...Node) Node { return asyncSequenceModel.New(name, children) }
 
 // AsyncFallback is a [Fallback] that gives up the tick after each child that
 // fails at once.
-func AsyncFallback(name string, children ...Node) Node {
-	return series{passes: Failure, yields: true}.define("AsyncFallback", name, children)
-}
+func AsyncFallback(name string, children ...Node) Node { return asyncFallbackModel.New(name, children) }
 
 // SequenceWithMemory is an [AsyncSequence] that keeps its place after a failure
 // or a halt, so the children that succeeded do not run again until all have.
 func SequenceWithMemory(name string, children ...Node) Node {
-	return series{passes: Success, yields: true, remembers: true}.define("SequenceWithMemory", name, children)
+	return sequenceWithMemoryModel.New(name, children)
 }
 
 type series struct {
@@ -51,8 +53,10 @@ type series struct {
 	skipped int // how many children were, in this run
 }
 
-func (s series) define(kind, name string, children []Node) Node {
-	return Define(kind, name, func() Behavior { return new(s) }, children...)
+func (s series) declare(id, description string) *Model {
+	return builtIn.Declare(ControlNode, id, description, func(e *Element) Node {
+		return e.Define(func() Behavior { return new(s) })
+	})
 }
 
 func (s *series) Tick(place *Place) (Status, error) { return s.tick(place, place.children) }
@@ -60,7 +64,8 @@ func (s *series) Tick(place *Place) (Status, error) { return s.tick(place, place
 func (s *series) tick(place *Place, children []*Place) (Status, error) {
 	previous := s.next
 	if place.status != Running || s.reactive {
-		if s.skipped = 0; !s.remembers {
+		s.skipped = 0
+		if !s.remembers {
 			s.next = 0
 		}
 	}
@@ -77,14 +82,16 @@ func (s *series) tick(place *Place, children []*Place) (Status, error) {
 			}
 			return status, nil
 		}
-		if s.next++; status == Skipped {
+		s.next++
+		if status == Skipped {
 			s.skipped++
 		} else if s.yields && instant && s.next < len(children) {
 			place.Wake()
 			return Running, nil
 		}
 	}
-	if s.next = 0; s.skipped > 0 && s.skipped == len(children) {
+	s.next = 0
+	if s.skipped > 0 && s.skipped == len(children) {
 		return Skipped, nil
 	}
 	return s.passes, nil

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -18,14 +19,28 @@ type Scope struct {
 	Inherit bool
 }
 
+// A subtree's ports are whatever its scope passes, so no catalog has its model.
+var subTreeModel = Model{ID: "SubTree", Category: DecoratorNode}
+
 // SubTree gives child a blackboard of its own, a new one in each place, and
 // passes on its status. The node's own hooks still see the parent's board.
 func SubTree(name string, scope Scope, child Node) Node {
-	scope.Values, scope.Aliases = maps.Clone(scope.Values), maps.Clone(scope.Aliases)
-	tick := func(place *Place) (Status, error) { return place.children[0].Tick() }
-	node := stateless("SubTree", name, tick, child)
+	scope.Values = maps.Clone(scope.Values)
+	scope.Aliases = maps.Clone(scope.Aliases)
+	node := stateless("SubTree", name, func(place *Place) (Status, error) { return place.children[0].Tick() }, child)
 	node.scope = &scope
-	return node
+
+	var arguments []Argument
+	for _, name := range slices.Sorted(maps.Keys(scope.Values)) {
+		arguments = append(arguments, Parameter[any](name, "").Is(scope.Values[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(scope.Aliases)) {
+		if _, hidden := scope.Values[name]; !hidden {
+			arguments = append(arguments, Parameter[any](name, "").Is(NewKey[any](scope.Aliases[name], "")))
+		}
+	}
+	arguments = append(arguments, Constant[bool]("_autoremap", "").Default("false").Is(scope.Inherit))
+	return subTreeModel.Label(name, node, arguments...)
 }
 
 // Scope returns the scope of a [SubTree]. Do not change its maps.

@@ -56,15 +56,20 @@ The line /memory shows what it remembers, and /clear makes it forget.`,
 	return command
 }
 
-func (c *chat) run(ctx context.Context) (err error) {
-	defer c.close(&err)
-	options := &agent.ChatOptions{
+// printing returns the options of a chat on the terminal.
+func (c *chat) printing() agent.ChatOptions {
+	return agent.ChatOptions{
 		System:   c.system,
 		Adjust:   func(request *sapwood.GenerateRequest) { request.Seed = c.seed },
 		OnText:   func(piece string) { fmt.Fprint(stdout, printable(piece)) },
 		OnReply:  func(string) { fmt.Fprintln(stdout) },
 		OnNotice: func(text string) { notice("%s", text) },
 	}
+}
+
+func (c *chat) run(ctx context.Context) (err error) {
+	defer c.close(&err)
+	options := new(c.printing())
 	if c.listen.on {
 		return c.converse(ctx, options)
 	}
@@ -98,7 +103,8 @@ func (c *chat) run(ctx context.Context) (err error) {
 		c.greet(model, "Ctrl-D")
 	}
 	lines, ready, readErr := readTurns(ctx, history)
-	options.Memory, options.OnReady = history, ready
+	options.Memory = history
+	options.OnReady = ready
 	if _, err := c.watch.run(ctx, tree.New(agent.Chat(model, classifier, lines, options), nil), tickPeriod); err != nil {
 		return err
 	}
@@ -153,7 +159,8 @@ func (c *chat) openSpeaker(ctx context.Context) (sapwood.Speaker, error) {
 	if errors.Is(err, speech.ErrNoLibraries) {
 		notice("going on in text: %v", err)
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	c.opened = append(c.opened, voice)
@@ -161,7 +168,8 @@ func (c *chat) openSpeaker(ctx context.Context) (sapwood.Speaker, error) {
 	speaker, err := speech.OpenSpeaker(ctx, voice, &options)
 	if errors.Is(err, speech.ErrNoDevice) && options.Device == "" {
 		notice("going on in text: %v", err)
-		if options.Mute = true; options.WAVDir == "" {
+		options.Mute = true
+		if options.WAVDir == "" {
 			return nil, nil
 		}
 		speaker, err = speech.OpenSpeaker(ctx, voice, &options)

@@ -30,7 +30,6 @@ type listenFlags struct {
 
 func addListenFlags(command *cobra.Command) *listenFlags {
 	f := &listenFlags{}
-	f.options.OnMute = func(err error) { notice("%v", err) }
 	flags := command.Flags()
 	flags.BoolVar(&f.on, "listen", false, "hear the user through a microphone")
 	flags.StringVar(&f.options.Device, "microphone", "", `the microphone to listen to; see "sapwood devices"`)
@@ -68,27 +67,13 @@ func (c *chat) converse(ctx context.Context, typed *agent.ChatOptions) (err erro
 	if options.Speaker, err = c.openSpeaker(ctx); err != nil {
 		return err
 	}
-	c.listen.options.Speaker, _ = options.Speaker.(*speech.Speaker)
 	screen := &screen{live: term.IsTerminal(int(os.Stderr.Fd()))}
-	c.listen.options.OnMute = func(err error) { screen.notice(err.Error()) }
-	listener, err := speech.OpenListener(ctx, &c.listen.options)
+	listener, err := c.openListener(ctx, options.Speaker, screen)
 	if err != nil {
 		return err
 	}
-	c.opened = append(c.opened, listener)
-	if why := listener.WhyHalfDuplex(); why != "" && !c.listen.options.HalfDuplex {
-		notice("half duplex, so it cannot be interrupted: %s", why)
-	}
-	engine := c.model.options
-	recognizer, err := speech.OpenRecognizer(ctx, c.listen.recognizer, &speech.RecognizerOptions{
-		Device: engine.Device, VRAMBudget: engine.VRAMBudget, Threads: engine.Threads, Progress: engine.Progress,
-	})
+	recognizer, err := c.openRecognizer(ctx, options.Language)
 	if err != nil {
-		return err
-	}
-	c.opened = append(c.opened, recognizer)
-	// A wrong language should fail now, and not once the user has spoken.
-	if _, err := recognizer.Transcribe(ctx, sapwood.TranscribeRequest{Language: options.Language}); err != nil {
 		return err
 	}
 	model, classifier, err := c.openModels(ctx)
@@ -106,12 +91,41 @@ func (c *chat) converse(ctx context.Context, typed *agent.ChatOptions) (err erro
 	screen.connect(options)
 	screen.show("warming up")
 	defer screen.show("")
-	root := agent.VoiceChat(model, classifier, patient{listener, options.OnNotice}, recognizer, options)
+	root := agent.VoiceChat(model, classifier, listener, recognizer, options)
 	_, err = c.watch.run(ctx, tree.New(root, nil), voiceTickPeriod)
 	if failed, ok := errors.AsType[*tree.Error](err); ok {
 		return failed.Err // the node's path means nothing to someone talking
 	}
 	return err
+}
+
+func (c *chat) openListener(ctx context.Context, speaker sapwood.Speaker, screen *screen) (sapwood.Listener, error) {
+	options := c.listen.options
+	options.Speaker, _ = speaker.(*speech.Speaker)
+	options.OnMute = func(err error) { screen.notice(err.Error()) }
+	listener, err := speech.OpenListener(ctx, &options)
+	if err != nil {
+		return nil, err
+	}
+	c.opened = append(c.opened, listener)
+	if why := listener.WhyHalfDuplex(); why != "" && !options.HalfDuplex {
+		notice("half duplex, so it cannot be interrupted: %s", why)
+	}
+	return patient{listener, screen.notice}, nil
+}
+
+func (c *chat) openRecognizer(ctx context.Context, language string) (sapwood.Transcriber, error) {
+	engine := c.model.options
+	recognizer, err := speech.OpenRecognizer(ctx, c.listen.recognizer, &speech.RecognizerOptions{
+		Device: engine.Device, VRAMBudget: engine.VRAMBudget, Threads: engine.Threads, Progress: engine.Progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.opened = append(c.opened, recognizer)
+	// A wrong language should fail now, and not once the user has spoken.
+	_, err = recognizer.Transcribe(ctx, sapwood.TranscribeRequest{Language: language})
+	return recognizer, err
 }
 
 // A patient listener says that the microphone is silent, and waits for it to be unmuted.

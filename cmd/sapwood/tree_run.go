@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml"
 	"github.com/sapwood/sapwood/tree/dialog"
+	"github.com/sapwood/sapwood/tree/standin"
 )
 
 // A treeRun opens models and voices as the chat does.
@@ -70,26 +72,30 @@ func newTreeRun(command *cobra.Command) *treeRun {
 	return r
 }
 
-// read finds a file's mistakes, and the fields of an agent that it needs, before anything slow.
-func (r *treeRun) read(name string) (needs map[string]bool, err error) {
+// read finds a file's mistakes, and what it needs, before anything slow.
+func (r *treeRun) read(name string) (_ btxml.Needs, err error) {
 	if r.registry, r.document, err = r.nodes.read(name); err != nil {
-		return nil, err
+		return btxml.Needs{}, err
 	}
-	unused, err := addStandIns(r.registry, r.standIns)
-	if err != nil {
-		return nil, err
-	}
-	needs = map[string]bool{}
-	if _, err := r.build(btxml.Agent{OnMissing: func(field string) { needs[field] = true }}, nil); err != nil {
-		if strings.Contains(err.Error(), "register it") {
-			err = fmt.Errorf("%w\n--nodes FILE declares your own nodes, and -s '*' stands in for them", err)
+	for _, flag := range r.standIns {
+		id, steps, _ := strings.Cut(flag, "=")
+		build, err := standin.New(cmp.Or(steps, "success"), func(line string) { fmt.Fprintln(stdout, printable(line)) })
+		if err != nil {
+			return btxml.Needs{}, fmt.Errorf("--stand-in %s: %w", id, err)
 		}
-		return nil, err
+		r.registry.StandIn(id, build)
 	}
-	for id := range unused {
-		return nil, fmt.Errorf("--stand-in: the tree has no node %s", id)
+	if err := r.supply(btxml.Agent{}); err != nil {
+		return btxml.Needs{}, err
 	}
-	return needs, nil
+	needs, err := r.registry.Needs(r.document, *r.id)
+	if errors.Is(err, btxml.ErrNoCode) {
+		return needs, fmt.Errorf("%w\n--nodes FILE declares your own nodes, and -s '*' stands in for them", err)
+	}
+	if _, isUnused := errors.AsType[*btxml.UnusedStandInError](err); isUnused {
+		return needs, fmt.Errorf("--stand-in: %w", err)
+	}
+	return needs, err
 }
 
 func (r *treeRun) run(ctx context.Context, name string) (err error) {
@@ -97,25 +103,15 @@ func (r *treeRun) run(ctx context.Context, name string) (err error) {
 	needs, err := r.read(name)
 	if err != nil {
 		return err
-	} else if (r.web.on() || r.memory.resume != "") && !needs["Channel"] {
+	}
+	if (r.web.on() || r.memory.resume != "") && !needs.Channel {
 		return errors.New("--web and --resume need a tree that has a Conversation")
 	}
-	var services btxml.Agent
-	if !r.web.on() {
-		if services, err = r.openDevices(ctx, needs); err != nil {
-			return err
-		}
+	if r.web.on() {
+		return r.serveTree(ctx, needs)
 	}
-	model, err := r.addModel(ctx, needs, &services)
+	services, err := r.open(ctx, needs)
 	if err != nil {
-		return err
-	} else if r.web.on() {
-		return r.serve(ctx, model, func(channel dialog.Channel, history *dialog.History) (*tree.Tree, error) {
-			own := services
-			own.Channel, own.Dialog.History = channel, history
-			return r.build(own, nil)
-		})
-	} else if err := r.addInput(ctx, needs, model, &services); err != nil {
 		return err
 	}
 	running, err := r.build(services, nil)
@@ -127,23 +123,47 @@ func (r *treeRun) run(ctx context.Context, name string) (err error) {
 	if r.showBoard {
 		printBoard(running.Board())
 	}
-	if err = errors.Join(err, r.readErr()); err == nil && status == tree.Failure {
+	err = errors.Join(err, r.readErr())
+	if err == nil && status == tree.Failure {
 		err = errors.New("the tree failed")
 	}
 	return err
 }
 
-func (r *treeRun) build(services btxml.Agent, clock tree.Clock) (*tree.Tree, error) {
-	r.building.Lock()
-	defer r.building.Unlock()
+func (r *treeRun) serveTree(ctx context.Context, needs btxml.Needs) error {
+	var services btxml.Agent
+	model, err := r.addModel(ctx, needs, &services)
+	if err != nil {
+		return err
+	}
+	return r.serve(ctx, model, func(channel dialog.Channel, history *dialog.History) (*tree.Tree, error) {
+		own := services
+		own.Channel = channel
+		own.Dialog.History = history
+		return r.build(own, nil)
+	})
+}
+
+// supply gives the registry an agent, with the properties of the flags.
+func (r *treeRun) supply(services btxml.Agent) error {
 	services.Dialog.Properties = map[string]any{}
 	for _, property := range r.properties {
 		name, text, found := strings.Cut(property, "=")
-		if services.Dialog.Properties[name] = text; !found {
-			return nil, fmt.Errorf("--property %s: write it as NAME=TEXT", property)
+		if !found {
+			return fmt.Errorf("--property %s: write it as NAME=TEXT", property)
 		}
+		services.Dialog.Properties[name] = text
 	}
 	r.registry.Add(services.Models()...)
+	return nil
+}
+
+func (r *treeRun) build(services btxml.Agent, clock tree.Clock) (*tree.Tree, error) {
+	r.building.Lock()
+	defer r.building.Unlock()
+	if err := r.supply(services); err != nil {
+		return nil, err
+	}
 	root, err := r.registry.Build(r.document, *r.id)
 	if err != nil {
 		return nil, err
@@ -153,7 +173,8 @@ func (r *treeRun) build(services btxml.Agent, clock tree.Clock) (*tree.Tree, err
 		name, text, found := strings.Cut(entry, "=")
 		if !found {
 			return nil, fmt.Errorf("--set %s: write it as NAME=VALUE", entry)
-		} else if err := btxml.Set(built.Board(), strings.Trim(name, "{} "), text); err != nil {
+		}
+		if err := btxml.Set(built.Board(), strings.Trim(name, "{} "), text); err != nil {
 			return nil, fmt.Errorf("--set: %w", err)
 		}
 	}

@@ -36,9 +36,11 @@ func (r *treeRun) test(ctx context.Context, file string, names []string) (err er
 	needs, err := r.read(file)
 	if err != nil {
 		return err
-	} else if !needs["Channel"] {
+	}
+	if !needs.Channel {
 		return fmt.Errorf("%s has no Conversation to play a script to", file)
-	} else if r.memory.resume != "" {
+	}
+	if r.memory.resume != "" {
 		return errors.New("a script is played to a fresh conversation; leave out --resume")
 	}
 	scripts := make([]*dialog.Script, len(names))
@@ -46,7 +48,8 @@ func (r *treeRun) test(ctx context.Context, file string, names []string) (err er
 		text, err := readFile(ctx, name)
 		if err != nil {
 			return err
-		} else if scripts[i], err = dialog.ParseScript(text); err != nil {
+		}
+		if scripts[i], err = dialog.ParseScript(text); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -54,7 +57,8 @@ func (r *treeRun) test(ctx context.Context, file string, names []string) (err er
 	model, err := r.addModel(ctx, needs, &services)
 	if err != nil {
 		return err
-	} else if err := r.prepareMemory(ctx, model); err != nil {
+	}
+	if err := r.prepareMemory(ctx, model); err != nil {
 		return err
 	}
 	for i, script := range scripts {

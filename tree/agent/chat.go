@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/service"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 const defaultSystem = "You are a friendly voice assistant. Your replies are read aloud, " +
@@ -33,8 +34,8 @@ type ChatOptions struct {
 	// History replaces "chat.history" as the entry for the finished turns: a
 	// user's message and its reply, in pairs, without the system prompt.
 	History tree.Key[[]sapwood.Message]
-	// Memory, if not nil, keeps the turns, and History then holds only those of
-	// the last prompt. A typed turn is added before its OnReply.
+	// Memory, if not nil, keeps the turns, and History is then a copy of them. A
+	// typed turn is added before its OnReply.
 	Memory Memory
 
 	OnReady  func()              // the chat is about to take a line
@@ -54,11 +55,6 @@ type Memory interface {
 	Add(ctx context.Context, messages ...sapwood.Message) error
 }
 
-// A shortener is a Memory that can summarise its oldest messages, and says how many.
-type shortener interface {
-	Shorten(ctx context.Context, model sapwood.Generator) (int, error)
-}
-
 // Chat returns a conversation as a tree. It takes one line at a time, passes
 // over blank ones, and has model reply. It succeeds when lines is closed, or
 // after saying goodbye when classifier finds a [Farewell]. The two models may be
@@ -71,148 +67,139 @@ type shortener interface {
 //
 // Lines are received during ticks, so a send on the channel must wait its turn.
 func Chat(model sapwood.Generator, classifier sapwood.Chooser, lines <-chan string, options *ChatOptions) tree.Node {
-	c := newChat(model, lines, options)
+	return chatOf(ChatHear("hear", lines, options), ChatFarewell("farewell", classifier),
+		ChatGoodbye("say goodbye", options), ChatReply("reply", model, options))
+}
+
+func chatOf(hear, farewell, goodbye, reply tree.Node) tree.Node {
 	return tree.Until("chat", overKey,
 		tree.Sequence("turn",
-			tree.Fallback("hear",
-				tree.Condition("unanswered", func(place *tree.Place) bool { return unansweredKey.Get(place.Board()) }),
-				tree.Sequence("listen",
-					tree.Background("ready", c.ready).Passive(),
-					tree.Action("take line", c.takeLine).Passive(),
-				),
+			hear,
+			tree.Fallback("converse",
+				tree.Sequence("goodbye", farewell, goodbye),
+				reply,
 			),
-			c.converse(NewFarewell(classifier), tree.Key[*cue]{}),
 		),
-	).Guard(ownBoard)
-}
-
-// An owner is the chat that last started on a blackboard.
-type owner struct{ place *tree.Place }
-
-// String is for a printed blackboard.
-func (o owner) String() string { return o.place.Path() }
-
-// ownBoard stops two chats from running on one blackboard, where each would answer the
-// other's lines, from the other's history.
-func ownBoard(place *tree.Place) (tree.Status, error) {
-	if place.Status() != tree.Running {
-		ownerKey.Set(place.Board(), owner{place})
-	}
-	if other := ownerKey.Get(place.Board()); other.place != nil && other.place != place {
-		return tree.Idle, errors.New("another chat has started on the same blackboard; put each in a SubTree of its own")
-	}
-	return tree.Idle, nil
-}
-
-// converse returns the nodes that answer the line last heard. A typed chat has no
-// cue.
-func (c *chat) converse(farewell *Farewell, cue tree.Key[*cue]) tree.Node {
-	return tree.Fallback("converse",
-		tree.Sequence("goodbye",
-			CompletionCondition("farewell", abstainer{farewell}, Question[string]{
-				Input: heardKey, Request: farewellRequest, Rule: isFarewell, Choice: farewellKey,
-			}),
-			c.answer("say goodbye", cue, (*turn).sayGoodbye),
-		),
-		c.answer("reply", cue, (*turn).reply),
 	)
 }
 
+// The chat's steps share these entries, and nothing else.
 var (
 	heardKey      = tree.NewKey[string]("chat.heard", "the user's last line")
 	unansweredKey = tree.NewKey[bool]("chat.unanswered", "whether that line awaits its answer")
 	farewellKey   = tree.NewKey[sapwood.Choice]("chat.farewell", "the classifier's choice on that line")
 	historyKey    = tree.NewKey[[]sapwood.Message]("chat.history", "the finished turns")
-	mutedKey      = tree.NewKey[bool]("chat.muted", "whether the voice has failed")
 	overKey       = tree.NewKey[bool]("chat.over", "whether the user left or the input ended")
-	ownerKey      = tree.NewKey[owner]("chat.owner", "the chat that these entries are of")
+	sharedKey     = tree.NewKey[*shared]("_chat", "the state of the turn engine")
 )
 
-// A chat never changes: the conversation's state is all on the blackboard.
-type chat struct {
-	ChatOptions
-	model sapwood.Generator
-	lines <-chan string
+// shared belongs to the ticking goroutine.
+type shared struct {
+	*turn.State
+	hearer *tree.Place // the ChatHear that last started
+	// summary stands for the turns before first, in a chat with no Memory. If a program
+	// replaces the history, as for a new person, the summary goes with it.
+	summary string
+	first   sapwood.Message
 }
 
-func newChat(model sapwood.Generator, lines <-chan string, options *ChatOptions) *chat {
-	c := &chat{model: model, lines: lines}
-	if options != nil {
-		c.ChatOptions = *options
+func sharedOn(board *tree.Blackboard) *shared {
+	if sharedKey.Get(board) == nil {
+		sharedKey.Set(board, &shared{State: turn.NewState()})
 	}
-	c.System = cmp.Or(c.System, defaultSystem)
-	c.Goodbye = cmp.Or(c.Goodbye, "Goodbye!")
+	return sharedKey.Get(board)
+}
+
+var (
+	chatOptions = service.New[VoiceChatOptions]("Chat")
+	chatSpeaks  = service.New[sapwood.Speaker]("Chat.Speaker").Default("")
+	chatSystem  = tree.Constant[string]("system", "Replaces the system prompt.").Default("")
+	chatGoodbye = tree.Constant[string]("goodbye", "Replaces the answer to a farewell.").Default("")
+)
+
+func optionsAre(options *ChatOptions) tree.Argument {
+	return chatOptions.Is(VoiceChatOptions{ChatOptions: *cmp.Or(options, &ChatOptions{})})
+}
+
+// A chat is a step's settings. It never changes.
+type chat struct {
+	VoiceChatOptions
+	model   sapwood.Generator
+	channel turn.Channel
+}
+
+func newChat(e *tree.Element) *chat {
+	c := &chat{VoiceChatOptions: chatOptions.Value(e), model: service.Generator.Value(e)}
+	c.System = cmp.Or(chatSystem.Value(e), c.System, defaultSystem)
+	c.Goodbye = cmp.Or(chatGoodbye.Value(e), c.Goodbye, "Goodbye!")
 	c.History = cmp.Or(c.History, historyKey)
-	for _, callback := range []*func(string){&c.OnText, &c.OnReply, &c.OnNotice} {
-		if *callback == nil {
-			*callback = func(string) {}
-		}
+	c.channel = turn.Channel{
+		Lines: service.Lines.Value(e), Listener: service.Listener.Value(e), Transcriber: service.Transcriber.Value(e),
+		Language: cmp.Or(language.Value(e), c.Language), Speaker: c.Speaker,
+		OnReady: c.OnReady, OnHeard: c.OnHeard, OnText: c.OnText, OnReply: c.OnReply, OnInterrupt: c.OnInterrupt, OnNotice: c.OnNotice,
+	}
+	if c.OnNotice == nil {
+		c.channel.OnNotice = func(string) {}
 	}
 	return c
 }
 
-func (c *chat) ready(context.Context, *tree.Blackboard) (tree.Status, error) {
-	if c.OnReady != nil {
-		c.OnReady()
-	}
-	return tree.Success, nil
+func (c *chat) engine(board *tree.Blackboard) turn.Engine {
+	return turn.Engine{Channel: c.channel, State: sharedOn(board).State}
 }
 
-// takeLine receives during the tick, so that no halt can come between taking a
-// line and storing it.
-func (c *chat) takeLine(place *tree.Place) (tree.Status, error) {
-	select {
-	case line, open := <-c.lines:
-		overKey.Set(place.Board(), !open)
-		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
-		if line == "" {
-			return tree.Failure, nil
+var hearModel = catalog.Declare(tree.ActionNode, "ChatHear", "Waits for a typed line, and writes it to chat.heard.", func(e *tree.Element) tree.Node {
+	return newChat(e).hear()
+}, service.Lines, chatOptions)
+
+// ChatHear returns the step of a [Chat] that waits for a line and writes it to chat.heard,
+// unless the last is still unanswered. It fails on a blank line, and at the end of the
+// input, where it sets chat.over.
+func ChatHear(name string, lines <-chan string, options *ChatOptions) tree.Node {
+	return hearModel.New(name, nil, service.Lines.Is(lines), optionsAre(options))
+}
+
+func (c *chat) hear() tree.Node {
+	return tree.Define("ChatHear", "hear", func() tree.Behavior { return &hearer{chat: c} }).Passive()
+}
+
+type hearer struct {
+	*chat
+	prompting tree.Job[struct{}]
+}
+
+func (h *hearer) Tick(place *tree.Place) (tree.Status, error) {
+	board := place.Board()
+	engine := h.engine(board)
+	if place.Status() != tree.Running {
+		sharedOn(board).hearer = place
+		if !unansweredKey.Get(board) {
+			engine.Done()
+			h.prompt(place, engine)
 		}
-		heardKey.Set(place.Board(), line)
-		unansweredKey.Set(place.Board(), true)
-		return tree.Success, nil
-	default:
-		return tree.Running, nil
+	}
+	if sharedOn(board).hearer != place { // each would answer the other's lines, from the other's history
+		return tree.Idle, errors.New("another chat has started on the same blackboard; put each in a SubTree of its own")
+	}
+	if _, _, err := h.prompting.Collect(); err != nil || h.prompting.Busy() {
+		return tree.Running, err
+	}
+	line, status := engine.Next()
+	if status != tree.Running {
+		overKey.Set(board, status == tree.Failure && engine.Closed())
+	}
+	if status == tree.Success {
+		heardKey.Set(board, line)
+		unansweredKey.Set(board, true)
+	}
+	return status, nil
+}
+
+// prompt asks for a typed line. Someone who speaks needs no asking.
+func (h *hearer) prompt(place *tree.Place, engine turn.Engine) {
+	if engine.Listener == nil {
+		h.prompting.Start(place, func(ctx context.Context) (struct{}, error) { return struct{}{}, engine.Ready(ctx) })
 	}
 }
 
-// answer returns a leaf that answers the line last heard.
-func (c *chat) answer(name string, cue tree.Key[*cue], respond func(*turn, context.Context) error) tree.Node {
-	begin := func(board *tree.Blackboard) work[*turn] {
-		t := &turn{
-			chat:      c,
-			heard:     heardKey.Get(board),
-			unchecked: farewellKey.Get(board).Probabilities == nil,
-			muted:     mutedKey.Get(board),
-			cue:       cue.Get(board),
-		}
-		t.past = c.past(board)
-		return func(ctx context.Context) (*turn, error) { return t, t.run(ctx, respond) }
-	}
-	return defineSlow("Answer", name, begin, func(board *tree.Blackboard, t *turn) {
-		c.setPast(board, t.past)
-		mutedKey.Set(board, t.muted)
-		overKey.Set(board, t.over)
-		unansweredKey.Set(board, false)
-	})
-}
-
-// remember adds a turn to the memory, unless it had no reply.
-func (c *chat) remember(ctx context.Context, line, reply string) error {
-	if c.Memory == nil || reply == "" {
-		return nil
-	}
-	return c.Memory.Add(ctx, withTurn(nil, line, reply)...)
-}
-
-// An abstainer makes no choice about a line that is too long to read, so that
-// such a line does not end the chat with an error.
-type abstainer struct{ farewell *Farewell }
-
-func (a abstainer) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	choice, err := a.farewell.choose(ctx, request)
-	if _, tooLong := errors.AsType[*sapwood.ContextError](err); tooLong {
-		return sapwood.Choice{Index: -1}, nil
-	}
-	return choice, err
-}
+func (h *hearer) Halt(*tree.Place) { h.prompting.Cancel() }

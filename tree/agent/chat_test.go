@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -166,30 +165,6 @@ func TestCutReplyKeepsOnlyWholeSentences(t *testing.T) {
 	}
 }
 
-func TestNarratorLosesNothingOfAWholeReplyAndKeepsAStartOfACutOne(t *testing.T) {
-	parts := []string{" ", ". ", ".", "!", "\n", "\u2028", "\"", "Dr", "3", "Word", "。", "🤖", ", ", strings.Repeat("é", 90)}
-	random := rand.New(rand.NewPCG(1, 2))
-	synctest.Test(t, func(t *testing.T) {
-		for i := range 1000 {
-			var said, shown record[string]
-			n, text, cut := &narrator{show: shown.add, speaker: voice(said.add)}, "", i%2 == 0
-			for range random.IntN(30) {
-				piece := parts[random.IntN(len(parts))]
-				text += piece
-				n.write(t.Context(), piece)
-			}
-			kept, err := n.end(t.Context(), cut), n.wait()
-			n.silence()
-			text = strings.TrimSpace(text)
-			letters := func(texts ...string) string { return strings.Join(strings.Fields(strings.Join(texts, "")), "") }
-			if err != nil || !strings.HasPrefix(text, kept) || !cut && kept != text ||
-				letters(said.all()...) != letters(kept) || letters(shown.all()...) != letters(text) {
-				t.Fatalf("%q (cut: %v) kept %q, said %q, showed %q: %v", text, cut, kept, said.all(), shown.all(), err)
-			}
-		}
-	})
-}
-
 func TestFailedVoiceIsReportedOnceAndTheChatGoesOn(t *testing.T) {
 	for _, fail := range []func() error{func() error { return errBroken }, func() error { panic(errBroken) }} {
 		synctest.Test(t, func(t *testing.T) {
@@ -198,7 +173,7 @@ func TestFailedVoiceIsReportedOnceAndTheChatGoesOn(t *testing.T) {
 				calls++
 				return sapwood.Speech{}, fail()
 			})
-			many := strings.Repeat("Go.\n", 2*sentencesAhead) + "Stop."
+			many := strings.Repeat("Go.\n", 2048) + "Stop."
 			s.talk(t, many, "two", "FIRST")
 			expect(t, "replies", s.replies.all(), "Re: "+many, "Re: two", "Goodbye!")
 			s.expectOneNotice(t, "broken")

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
 // A Rule says whether a model's choice makes a condition succeed.
@@ -41,45 +44,114 @@ type Question[In any] struct {
 	MaxAge time.Duration
 }
 
+// The ports of a model's decisions. A script or a switch cannot look inside a Choice, so
+// its parts have ports of their own.
+var (
+	subject     = tree.Input[string]("input", "The text to judge. Until it is written, the node fails.")
+	yesOrNo     = tree.Constant[string]("question", "A question with the answer yes or no.")
+	accept      = tree.Constant[[]string]("accept", "The completions that mean success; by default the first.").Default("")
+	threshold   = tree.Constant[float64]("threshold", "The least probability that counts, from 0 to 1.").Default("0")
+	maxAge      = tree.Constant[time.Duration]("max_age", "How long an answer may stand after its input changed, such as 500ms.").Default("")
+	wholeChoice = tree.Output[sapwood.Choice]("choice", "The whole answer, with every probability.")
+	answerText  = tree.Output[string]("answer", "The likeliest completion.")
+	probability = tree.Output[float64]("probability", "Its probability, from 0 to 1.")
+	ruleCode    = service.Code[Rule]("Rule")
+	ruleKey     = service.Code[Rule]("RuleKey")
+
+	completionModel = catalog.Declare(tree.ConditionNode, "CompletionCondition", "Succeeds if the model's choice among completions is an accepted one.", buildCompletion,
+		service.Chooser, promptInput, completions, accept, threshold, systemPrompt, asChat, endOfTurn, maxAge, answerText, probability, wholeChoice)
+)
+
 // CompletionCondition returns a condition that a model decides, by choosing
 // among completions of a prompt.
 //
 // It fails until its input is first written. It keeps its answer, across halts
 // too, until Input or Completions is written again, and is then Running while
 // the model scores. A write never cancels a score: the one in flight finishes,
-// and the newest input is scored next. Without MaxAge, an answer is always about
-// an input that was the newest at some time after the condition started.
-func CompletionCondition[In any](name string, model sapwood.Chooser, question Question[In]) tree.Node {
-	return tree.Define("CompletionCondition", name, func() tree.Behavior {
-		return &condition[In]{Question: question, model: model}
-	}).Passive()
+// and the newest input is scored next. Without MaxAge, it never answers about an
+// input that had already been replaced when the condition started.
+func CompletionCondition[In any](name string, model sapwood.Chooser, q Question[In]) tree.Node {
+	return completionModel.New(name, nil, service.Chooser.Is(model), promptInput.Is(q.Input), requestIs(q.Request), completions.Default("").Is(q.Completions),
+		ruleCode.Is(q.Rule), ruleKey.Is(q.RuleKey), wholeChoice.Is(q.Choice), maxAge.Is(q.MaxAge))
 }
+
+func buildCompletion(e *tree.Element) tree.Node {
+	listed := completions.Value(e)
+	for _, text := range accept.Value(e) {
+		if listed != nil && !slices.Contains(listed, text) {
+			e.Errorf("accept has %q, which is not among the completions %q", text, listed)
+		}
+	}
+	// "1" would otherwise win on "1. First of all", which is no rating of 1.
+	endsTurn := endOfTurn.Value(e) || !endOfTurn.Given(e) && asChat.Value(e) && oneBeginsAnother(listed)
+	request := requester(e, func(prompt sapwood.Prompt) sapwood.ChooseRequest {
+		return sapwood.ChooseRequest{Prompt: prompt, EndOfTurn: endsTurn}
+	})
+	return newCondition(e, promptInput.Key(e).Name(), request).node()
+}
+
+func oneBeginsAnother(texts []string) bool {
+	sorted := slices.Compact(slices.Sorted(slices.Values(texts)))
+	for i := 1; i < len(sorted); i++ {
+		if strings.HasPrefix(sorted[i], sorted[i-1]) {
+			return true
+		}
+	}
+	return false
+}
+
+// completionsOf prefers those of the blackboard to those of a request.
+func completionsOf(requested, written []string) ([]string, error) {
+	if len(written) > 0 {
+		return written, nil
+	}
+	if len(requested) == 0 {
+		return nil, errors.New("there are no completions to choose from; return them from Request, or write them to the Completions key")
+	}
+	return requested, nil
+}
+
+var askModel = catalog.Declare(tree.ConditionNode, "Ask", "Succeeds if the model answers yes to a question about a text.", func(e *tree.Element) tree.Node {
+	question := yesOrNo.Value(e)
+	instruction := sapwood.Message{Role: sapwood.System, Content: "Answer this question about the text, with Yes or No: " + question}
+	return newCondition(e, subject.Key(e).Name(), func(text any) sapwood.ChooseRequest {
+		quoted := sapwood.Message{Role: sapwood.User, Content: fmt.Sprintf("Text: %q\n%s", text, question)}
+		return sapwood.ChooseRequest{Prompt: sapwood.Chat(instruction, quoted), Completions: []string{"Yes", "No"}}
+	}).node()
+}, service.Chooser, subject, yesOrNo)
 
 // Ask returns a [CompletionCondition] that succeeds if the model answers yes to
 // a question about the input's text.
 func Ask(model sapwood.Chooser, input tree.Key[string], question string) tree.Node {
-	instruction := sapwood.Message{Role: sapwood.System, Content: "Answer this question about the text, with Yes or No: " + question}
-	return CompletionCondition(question, model, Question[string]{
-		Input: input,
-		Request: func(text string) sapwood.ChooseRequest {
-			quoted := sapwood.Message{Role: sapwood.User, Content: fmt.Sprintf("Text: %q\n%s", text, question)}
-			return sapwood.ChooseRequest{Prompt: sapwood.Chat(instruction, quoted), Completions: []string{"Yes", "No"}}
-		},
-	})
+	return askModel.New(question, nil, service.Chooser.Is(model), subject.Is(input), yesOrNo.Is(question))
 }
 
-type condition[In any] struct {
-	Question[In]
-	model  sapwood.Chooser
-	absent func(In) bool // if not nil, whether an input counts as never written
+// A condition is the behavior of every node here that has a model choose.
+type condition struct {
+	*tree.Element
+	input       tree.Key[any]
+	completions tree.Key[[]string]
+	request     func(input any) sapwood.ChooseRequest
 
-	writes   [2]uint64 // of Input and Completions, which drop to zero if they are unset
+	writes   [2]uint64 // of the input and the completions, which drop to zero if they are unset
 	version  uint64    // how often writes has changed
 	job      tree.Job[sapwood.Choice]
 	asked    stamp // the inputs of the job
 	choice   sapwood.Choice
 	answered stamp  // the inputs of choice
 	started  uint64 // the inputs' version when this run of the condition began
+}
+
+// newCondition also serves an element that has only some of the ports of a decision.
+func newCondition(e *tree.Element, input string, request func(any) sapwood.ChooseRequest) condition {
+	if least := threshold.Value(e); !(least >= 0 && least <= 1) {
+		e.Errorf("the threshold is %v; give a probability, from 0 to 1", least)
+	}
+	return condition{Element: e, input: tree.NewKey[any](input, ""), completions: completions.Key(e), request: request}
+}
+
+func (c condition) node() tree.Node {
+	return c.Define(func() tree.Behavior { return new(c) }).Passive()
 }
 
 // A stamp identifies a state of a condition's inputs.
@@ -94,7 +166,7 @@ func (s *stamp) confirm(current stamp) {
 	}
 }
 
-func (c *condition[In]) Tick(place *tree.Place) (tree.Status, error) {
+func (c *condition) Tick(place *tree.Place) (tree.Status, error) {
 	status, err := c.consult(place, place.Status() != tree.Running)
 	if status == tree.Success && !c.holds(place.Board()) {
 		return tree.Failure, nil
@@ -102,43 +174,38 @@ func (c *condition[In]) Tick(place *tree.Place) (tree.Status, error) {
 	return status, err
 }
 
+func (c *condition) Halt(*tree.Place) { c.job.Cancel() }
+
 // consult succeeds when there is a choice to act on, and is Running until then.
-func (c *condition[In]) consult(place *tree.Place, starting bool) (tree.Status, error) {
-	if c.Input.Name() == "" {
-		return tree.Idle, errors.New("the question has no Input; give it a key from tree.NewKey")
-	}
+func (c *condition) consult(place *tree.Place, starting bool) (tree.Status, error) {
 	board := place.Board()
-	input, inputWrites := c.Input.Read(board)
-	if inputWrites == 0 || c.absent != nil && c.absent(input) {
+	writes := [2]uint64{c.input.Writes(board), c.completions.Writes(board)}
+	if writes[0] == 0 {
 		return tree.Failure, nil
 	}
-	completions, completionWrites := c.Completions.Read(board)
-	if writes := [2]uint64{inputWrites, completionWrites}; writes != c.writes {
-		c.writes, c.version = writes, c.version+1
+	if writes != c.writes {
+		c.writes = writes
+		c.version++
 	}
 	current := stamp{c.version, place.Now()}
 	if starting {
 		c.started = current.version
 	}
-
-	if choice, done, err := c.job.Collect(); err != nil {
+	if err := c.collect(board); err != nil {
 		return tree.Idle, err
-	} else if done {
-		c.choice, c.answered = choice, c.asked
-		c.Choice.Set(board, choice)
 	}
 	c.asked.confirm(current)
 	c.answered.confirm(current)
 
 	usable := c.answered.version >= c.started
 	wantsScore := !usable
-	if c.MaxAge > 0 {
-		usable = c.answered.version > 0 && current.newest.Sub(c.answered.newest) <= c.MaxAge
+	if limit := maxAge.Value(c.Element); limit > 0 {
+		usable = c.answered.version > 0 && current.newest.Sub(c.answered.newest) <= limit
 		wantsScore = c.answered.version != current.version
 	}
 	if wantsScore && !c.job.Busy() {
 		c.asked = current
-		c.score(place, input, completions)
+		c.score(place)
 	}
 	if !usable {
 		return tree.Running, nil
@@ -147,35 +214,49 @@ func (c *condition[In]) consult(place *tree.Place, starting bool) (tree.Status, 
 	return tree.Success, nil
 }
 
-func (c *condition[In]) Halt(*tree.Place) { c.job.Cancel() }
-
-func (c *condition[In]) holds(board *tree.Blackboard) bool {
-	if rule := c.RuleKey.Get(board); rule != nil {
-		return rule(c.choice)
+func (c *condition) collect(board *tree.Blackboard) error {
+	choice, done, err := c.job.Collect()
+	if !done || err != nil {
+		return err
 	}
-	if c.Rule != nil {
-		return c.Rule(c.choice)
-	}
-	return c.choice.Index == 0
+	c.choice = choice
+	c.answered = c.asked
+	wholeChoice.Key(c.Element).Set(board, choice)
+	answerText.Key(c.Element).Set(board, choice.Text)
+	probability.Key(c.Element).Set(board, c.probability())
+	return nil
 }
 
-var errNoCompletions = errors.New("there are no completions to choose from; return them from Request, or write them to the Completions key")
+// probability is zero for a choice that has none.
+func (c *condition) probability() float64 {
+	if c.choice.Index >= len(c.choice.Probabilities) {
+		return 0
+	}
+	return c.choice.Probabilities[c.choice.Index]
+}
 
-func (c *condition[In]) score(place *tree.Place, input In, completions []string) {
-	c.job.Start(place, func(ctx context.Context) (choice sapwood.Choice, err error) {
-		var request sapwood.ChooseRequest
-		if c.Request != nil {
-			request = c.Request(input)
-		} else if request.Prompt, err = promptOf(input); err != nil {
-			return choice, err
-		}
-		if len(completions) > 0 {
-			request.Completions = completions
-		}
-		if len(request.Completions) == 0 {
-			return choice, errNoCompletions
-		}
+func (c *condition) holds(board *tree.Blackboard) bool {
+	if rule := ruleKey.Key(c.Element).Get(board); rule != nil {
+		return rule(c.choice)
+	}
+	if rule := ruleCode.Value(c.Element); rule != nil {
+		return rule(c.choice)
+	}
+	accepted := accept.Value(c.Element)
+	isAccepted := accepted == nil && c.choice.Index == 0 || slices.Contains(accepted, c.choice.Text)
+	return isAccepted && c.probability() >= threshold.Value(c.Element)
+}
+
+func (c *condition) score(place *tree.Place) {
+	input, writes := c.input.Read(place.Board())
+	written := c.completions.Get(place.Board())
+	c.writes[0] = writes // another goroutine may have written it during this tick
+	c.job.Start(place, func(ctx context.Context) (_ sapwood.Choice, err error) {
+		request := c.request(input)
 		request.Pin = cmp.Or(request.Pin, place.Path())
-		return c.model.Choose(ctx, request)
+		if request.Completions, err = completionsOf(request.Completions, written); err != nil {
+			return sapwood.Choice{}, err
+		}
+		return service.Chooser.Value(c.Element).Choose(ctx, request)
 	})
 }

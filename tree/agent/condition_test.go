@@ -193,7 +193,7 @@ func TestUnsettingTheCompletionsIsNews(t *testing.T) {
 		sensed.Set(bt.Board(), "FIRST")
 		mustRun(t, bt, tree.Success)
 		bt.Board().Unset(options.Name())
-		if _, err := bt.Run(t.Context(), period); !errors.Is(err, errNoCompletions) {
+		if _, err := bt.Run(t.Context(), period); err == nil || !strings.Contains(err.Error(), "no completions") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -70,14 +70,10 @@ func ExampleChat() {
 	// Goodbye!
 	// Until "chat" [success]
 	// └─ Sequence "turn" [success]
-	//    ├─ Fallback "hear" [success]
-	//    │  ├─ Condition "unanswered" [failure]
-	//    │  └─ Sequence "listen" [success]
-	//    │     ├─ Background "ready" [success]
-	//    │     └─ Action "take line" [success]
+	//    ├─ ChatHear "hear" [success]
 	//    └─ Fallback "converse" [success]
 	//       ├─ Sequence "goodbye" [success]
-	//       │  ├─ CompletionCondition "farewell" [success]
-	//       │  └─ Answer "say goodbye" [success]
-	//       └─ Answer "reply" [success]
+	//       │  ├─ ChatFarewell "farewell" [success]
+	//       │  └─ ChatGoodbye "say goodbye" [success]
+	//       └─ ChatReply "reply" [success]
 }

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/service"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // A Farewell tells whether someone is ending the conversation, exactly as [Chat]
@@ -36,6 +39,33 @@ func (f *Farewell) Check(ctx context.Context, utterance string) (probability flo
 	return choice.Probabilities[0], isFarewell(choice), nil
 }
 
+var farewellModel = catalog.Declare(tree.ConditionNode, "ChatFarewell", "Succeeds if the model takes that line for a farewell.", func(e *tree.Element) tree.Node {
+	return NewFarewell(service.Chooser.Value(e)).node()
+}, service.Chooser)
+
+// ChatFarewell returns the step of a [Chat] that succeeds if chat.heard is a farewell.
+func ChatFarewell(name string, classifier sapwood.Chooser) tree.Node {
+	return farewellModel.New(name, nil, service.Chooser.Is(classifier))
+}
+
+func (f *Farewell) node() tree.Node {
+	return CompletionCondition("", abstainer{f}, Question[string]{Input: heardKey, Request: farewellRequest, Rule: isFarewell, Choice: farewellKey})
+}
+
+// An abstainer's choice about a line that is too long to read is "unchecked", so that such
+// a line does not end the chat with an error.
+type abstainer struct{ farewell *Farewell }
+
+const unchecked = "unchecked"
+
+func (a abstainer) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
+	choice, err := a.farewell.choose(ctx, request)
+	if turn.TooLong(err) {
+		return sapwood.Choice{Index: 1, Text: unchecked}, nil
+	}
+	return choice, err
+}
+
 // choose reduces the model's choice among labels to "goodbye" or "other".
 func (f *Farewell) choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
 	if f.boundary.Load() == nil {
@@ -48,11 +78,11 @@ func (f *Farewell) choose(ctx context.Context, request sapwood.ChooseRequest) (s
 		return sapwood.Choice{}, err
 	}
 	p := 1 / (1 + math.Exp(*f.boundary.Load()-logOdds(choice)))
-	choice.Index, choice.Text, choice.Probabilities = 1, "other", []float64{p, 1 - p}
+	probabilities := []float64{p, 1 - p}
 	if p > 0.5 {
-		choice.Index, choice.Text = 0, "goodbye"
+		return sapwood.Choice{Index: 0, Text: "goodbye", Probabilities: probabilities, Usage: choice.Usage}, nil
 	}
-	return choice, nil
+	return sapwood.Choice{Index: 1, Text: "other", Probabilities: probabilities, Usage: choice.Usage}, nil
 }
 
 func isFarewell(choice sapwood.Choice) bool { return choice.Text == "goodbye" }

@@ -2,26 +2,62 @@ package agent
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"os"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/service"
 )
+
+var (
+	imagePath = tree.Input[string]("path", "A PNG, JPEG, WebP or GIF file.")
+	imageOut  = tree.Output[sapwood.Image]("image", "Its picture.")
+	imageIn   = tree.Input[sapwood.Image]("image", "The picture. Until it is written, the node fails.")
+	imageText = tree.Input[string]("input", "What to ask; by default, for a description.").Default("")
+	adjusting = service.Code[func(*sapwood.GenerateRequest)]("Adjust")
+)
+
+var readImageModel = catalog.Declare(tree.ActionNode, "ReadImage", "Reads a picture from a file.", func(e *tree.Element) tree.Node {
+	return onInput(imagePath.Key(e), func(_ context.Context, path string) (tree.Finish, error) {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		image, err := sapwood.ReadImage(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		return imageOut.Key(e).Finish(image), nil
+	})
+}, imagePath, imageOut)
+
+// ReadImage returns an action that reads a picture from the file that an entry names.
+func ReadImage(name string, path tree.Key[string], image tree.Key[sapwood.Image]) tree.Node {
+	return readImageModel.New(name, nil, imagePath.Is(path), imageOut.Is(image))
+}
+
+var askImageModel = catalog.Declare(tree.ConditionNode, "AskImage", "Succeeds if a vision model answers yes to a question about a picture.", func(e *tree.Element) tree.Node {
+	image := imageIn.Key(e)
+	c := newCondition(e, image.Name(), func(input any) sapwood.ChooseRequest {
+		picture, _ := input.(sapwood.Image)
+		message := sapwood.Message{Role: sapwood.User, Content: yesOrNo.Value(e) + " Answer with Yes or No.", Image: picture}
+		return sapwood.ChooseRequest{Prompt: sapwood.Chat(message), Completions: []string{"Yes", "No"}}
+	})
+	return c.node().Guard(func(place *tree.Place) (tree.Status, error) {
+		if image.Get(place.Board()).IsZero() {
+			return tree.Failure, nil
+		}
+		return tree.Idle, nil
+	})
+}, service.Chooser, imageIn, yesOrNo)
 
 // AskImage returns a [CompletionCondition] that succeeds if a vision model answers
 // yes to a question about an image, such as "Is there a puppy in this picture?".
 // It fails while there is no image.
 func AskImage(model sapwood.Chooser, image tree.Key[sapwood.Image], question string) tree.Node {
-	asked := Question[sapwood.Image]{
-		Input: image,
-		Request: func(image sapwood.Image) sapwood.ChooseRequest {
-			message := sapwood.Message{Role: sapwood.User, Content: question + " Answer with Yes or No.", Image: image}
-			return sapwood.ChooseRequest{Prompt: sapwood.Chat(message), Completions: []string{"Yes", "No"}}
-		},
-	}
-	return tree.Define("AskImage", question, func() tree.Behavior {
-		return &condition[sapwood.Image]{Question: asked, model: model, absent: sapwood.Image.IsZero}
-	}).Passive()
+	return askImageModel.New(question, nil, service.Chooser.Is(model), imageIn.Is(image), yesOrNo.Is(question))
 }
 
 // A Description is what a [DescribeImage] node reads, asks and writes. Image is required.
@@ -35,31 +71,31 @@ type Description struct {
 	Adjust func(*sapwood.GenerateRequest)
 }
 
+var describeModel = catalog.Declare(tree.ActionNode, "DescribeImage", "Has a vision model reply to a picture and a text.", func(e *tree.Element) tree.Node {
+	return tree.Slow("", func(place *tree.Place) (tree.Work, error) {
+		image := imageIn.Key(e).Get(place.Board())
+		text, writes := imageText.Key(e).Read(place.Board())
+		if !imageText.Given(e) {
+			text = "Describe this image."
+		}
+		if image.IsZero() || writes == 0 && imageText.Given(e) {
+			return nil, nil
+		}
+		return func(ctx context.Context) (tree.Finish, error) {
+			request := generateRequest(e, withSystem(e, sapwood.Message{Role: sapwood.User, Content: text, Image: image}))
+			if adjust := adjusting.Value(e); adjust != nil {
+				adjust(&request)
+			}
+			reply, err := service.Generator.Value(e).Generate(ctx, request)
+			return replyText.Key(e).Finish(reply.Text), err
+		}, nil
+	}).Passive()
+}, service.Generator, imageIn, imageText, replyText, systemPrompt, maxTokens, temperature, topP, seed, stopTexts)
+
 // DescribeImage returns an action that has a vision model reply to an image and a
 // text. It fails if there is no image, or the text was never written. It writes the
 // output when it succeeds, and not after an error or a halt.
 func DescribeImage(name string, model sapwood.Generator, description Description) tree.Node {
-	begin := func(board *tree.Blackboard) work[string] {
-		message := sapwood.Message{Role: sapwood.User, Content: "Describe this image.", Image: description.Image.Get(board)}
-		text, writes := description.Input.Read(board)
-		if message.Image.IsZero() || writes == 0 && description.Input.Name() != "" {
-			return nil
-		} else if writes > 0 {
-			message.Content = text
-		}
-		return func(ctx context.Context) (string, error) {
-			request := sapwood.GenerateRequest{Prompt: sapwood.Chat(message), MaxTokens: defaultReplyTokens}
-			if description.Adjust != nil {
-				description.Adjust(&request)
-			}
-			reply, err := model.Generate(ctx, request)
-			return reply.Text, err
-		}
-	}
-	return defineSlow("DescribeImage", name, begin, description.Output.Set).Setup(func(*tree.Place) error {
-		if description.Image.Name() == "" {
-			return errors.New("the description has no Image; give it a key from tree.NewKey")
-		}
-		return nil
-	})
+	return describeModel.New(name, nil, service.Generator.Is(model), imageIn.Is(description.Image), imageText.Is(description.Input),
+		replyText.Is(description.Output), adjusting.Is(description.Adjust))
 }

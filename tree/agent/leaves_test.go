@@ -61,11 +61,11 @@ func TestFailedOrHaltedGenerationWritesNothing(t *testing.T) {
 
 func TestIncompleteNodesSayWhatTheyLack(t *testing.T) {
 	for want, node := range map[string]tree.Node{
-		"question has no Input":   CompletionCondition("n", &judge{}, Question[string]{}),
-		"no completions":          CompletionCondition("n", &judge{}, Question[string]{Input: sensed}),
-		"generation has no Input": Generate("n", &parrot{}, Generation[string, string]{}),
-		"set Request":             Generate("n", &parrot{}, Generation[[]string, string]{Input: queue}),
-		"set Result":              Generate("n", &parrot{}, Generation[string, int]{Input: sensed}),
+		"Condition needs the port input": CompletionCondition("n", &judge{}, Question[string]{}),
+		"no completions":                 CompletionCondition("n", &judge{}, Question[string]{Input: sensed}),
+		"Generate needs the port input":  Generate("n", &parrot{}, Generation[string, string]{}),
+		"set Request":                    Generate("n", &parrot{}, Generation[[]string, string]{Input: queue}),
+		"set Result":                     Generate("n", &parrot{}, Generation[string, int]{Input: sensed}),
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			bt := tree.New(node, nil)

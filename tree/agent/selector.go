@@ -2,13 +2,12 @@ package agent
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
 // A Branch is one of the things that a [Select] node can do.
@@ -39,55 +38,89 @@ type Selection struct {
 	Choice tree.Key[sapwood.Choice]
 }
 
+var (
+	descriptions = tree.Constant[[]string]("descriptions", "A few words for each child, between semicolons. One more child is the default.")
+	otherwise    = tree.Constant[string]("otherwise", "Describes the default, so that the model can pick it too.").Default("")
+	examples     = tree.Constant[[]string]("examples", "Inputs for each description: | between inputs, and semicolons between descriptions.").Default("")
+	instruction  = tree.Constant[string]("instruction", "Replaces the sentence before the descriptions.").Default("")
+	reactive     = tree.Constant[bool]("reactive", "Whether to go on scoring new inputs while a child runs.").Default("false")
+	rawExamples  = service.Code[[][]string]("Examples") // those that the port examples cannot spell
+
+	selectModel = catalog.Declare(tree.ControlNode, "Select", "Runs the child whose description the model finds best for a text.", buildSelect,
+		service.Chooser, subject, descriptions, otherwise, examples, threshold, instruction, reactive, answerText, probability, wholeChoice)
+)
+
 // Select returns a control that has a model score its branches' descriptions
 // against the input, in one pass, and then runs the best branch and gives its
 // status. It waits for and keeps its answer as a [CompletionCondition] does, and
 // like one fails until the input is first written.
-func Select(name string, model sapwood.Chooser, selection Selection) tree.Node {
-	described := slices.Clone(selection.Branches)
+func Select(name string, model sapwood.Chooser, s Selection) tree.Node {
 	var children []tree.Node
-	for _, branch := range described {
+	var described, spelt []string
+	var groups [][]string
+	for _, branch := range append(slices.Clip(s.Branches), s.Default) {
 		children = append(children, branch.Node)
+		described = append(described, branch.Description)
+		groups = append(groups, branch.Examples)
+		spelt = append(spelt, strings.Join(branch.Examples, "|"))
 	}
-	if selection.Default.Node.Kind() != "" {
-		children = append(children, selection.Default.Node)
+	count := len(s.Branches)
+	if s.Default.Description == "" {
+		groups = groups[:count]
+		spelt = spelt[:count]
 	}
-	if selection.Default.Description != "" {
-		described = append(described, selection.Default)
+	if s.Default.Node.Kind() == "" {
+		children = children[:count]
 	}
-	question := Question[string]{Input: selection.Input, Request: selectRequest(selection.Instruction, described), Choice: selection.Choice}
-	template := selector{
-		condition: condition[string]{Question: question, model: model},
-		branches:  len(selection.Branches), threshold: selection.Threshold, reactive: selection.Reactive,
+	given := examples.Is(spelt)
+	if !slices.EqualFunc(splitExamples(spelt), groups, slices.Equal) {
+		given = rawExamples.Is(groups)
+	} else if strings.Join(spelt, "") == "" {
+		given = examples.Is(nil)
 	}
-	return tree.Define("Select", name, func() tree.Behavior { return new(template) }, children...).
-		Setup(func(*tree.Place) error { return template.check(described) })
+	return selectModel.New(name, children, service.Chooser.Is(model), subject.Is(s.Input), descriptions.Is(described[:count]), otherwise.Is(s.Default.Description),
+		given, threshold.Is(s.Threshold), instruction.Is(s.Instruction), reactive.Is(s.Reactive), wholeChoice.Is(s.Choice))
+}
+
+func splitExamples(spelt []string) [][]string {
+	groups := make([][]string, len(spelt))
+	for i, group := range spelt {
+		for example := range strings.SplitSeq(group, "|") {
+			if trimmed := strings.TrimSpace(example); trimmed != "" {
+				groups[i] = append(groups[i], trimmed)
+			}
+		}
+	}
+	return groups
+}
+
+func buildSelect(e *tree.Element) tree.Node {
+	branches := len(descriptions.Value(e))
+	if children := len(e.Children); branches == 0 || children != branches && children != branches+1 {
+		e.Errorf("Select has %d descriptions and %d children; describe each child, or all but the last", branches, children)
+	}
+	var labels []string
+	for i, description := range append(slices.Clip(descriptions.Value(e)), otherwise.Value(e)) {
+		label := strings.TrimSpace(description)
+		if slices.Contains(labels, label) || label == "" && i < branches {
+			e.Errorf("description %d is %q; give each child one of its own", i+1, label)
+		}
+		if label != "" {
+			labels = append(labels, label)
+		}
+	}
+	groups := append(splitExamples(examples.Value(e)), rawExamples.Value(e)...)
+	if stray := slices.Concat(groups[min(len(labels), len(groups)):]...); len(stray) > 0 {
+		e.Errorf("the examples %q have no description", stray)
+	}
+	initial := selector{condition: newCondition(e, subject.Key(e).Name(), selectRequest(instruction.Value(e), labels, groups)), branches: branches}
+	return e.Define(func() tree.Behavior { return new(initial) })
 }
 
 type selector struct {
-	condition[string]
-	branches  int // the child after them is the default
-	threshold float64
-	reactive  bool
-	picked    *tree.Place // in this run
-}
-
-func (s *selector) check(described []Branch) error {
-	if s.branches == 0 {
-		return errors.New("the selection has no Branches")
-	}
-	if !(s.threshold >= 0 && s.threshold <= 1) {
-		return fmt.Errorf("the threshold is %v; give a probability, from 0 to 1", s.threshold)
-	}
-	seen := map[string]bool{"": true}
-	for i, branch := range described {
-		description := strings.TrimSpace(branch.Description)
-		if seen[description] {
-			return fmt.Errorf("branch %d is described as %q; give each branch a description of its own", i+1, description)
-		}
-		seen[description] = true
-	}
-	return nil
+	condition
+	branches int         // the child after them is the default
+	picked   *tree.Place // in this run
 }
 
 func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
@@ -95,14 +128,14 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 	if starting {
 		s.picked = nil
 	}
-	if s.picked == nil || s.reactive {
+	if s.picked == nil || reactive.Value(s.Element) {
 		// Once a branch runs, each new input counts as a start, and so is scored.
 		status, err := s.consult(place, starting || s.picked != nil)
 		if err != nil || status != tree.Success && s.picked == nil {
 			return status, err
 		}
 		best := s.choice.Index
-		if s.choice.Probabilities[best] < s.threshold {
+		if s.probability() < threshold.Value(s.Element) {
 			best = s.branches
 		}
 		if best >= len(place.Children()) {
@@ -118,26 +151,21 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 
 // selectRequest puts the input last, so that all before it stays cached. The
 // examples take turns, since a run of one answer pulls a small model towards it.
-func selectRequest(instruction string, branches []Branch) func(string) sapwood.ChooseRequest {
-	var descriptions []string
-	rounds := 0
-	for _, branch := range branches {
-		descriptions = append(descriptions, strings.TrimSpace(branch.Description))
-		rounds = max(rounds, len(branch.Examples))
-	}
-	instruction = cmp.Or(instruction, "Answer each message with the one of these that fits it best, and nothing more:")
-	messages := []sapwood.Message{{Role: sapwood.System, Content: instruction + "\n" + strings.Join(descriptions, "\n")}}
-	for round := range rounds {
-		for i, branch := range branches {
-			if round < len(branch.Examples) {
+func selectRequest(task string, labels []string, groups [][]string) func(any) sapwood.ChooseRequest {
+	task = cmp.Or(task, "Answer each message with the one of these that fits it best, and nothing more:")
+	messages := []sapwood.Message{{Role: sapwood.System, Content: task + "\n" + strings.Join(labels, "\n")}}
+	for round := range len(slices.Concat(groups...)) {
+		for i, group := range groups[:min(len(groups), len(labels))] {
+			if round < len(group) {
 				messages = append(messages,
-					sapwood.Message{Role: sapwood.User, Content: branch.Examples[round]},
-					sapwood.Message{Role: sapwood.Assistant, Content: descriptions[i]})
+					sapwood.Message{Role: sapwood.User, Content: group[round]},
+					sapwood.Message{Role: sapwood.Assistant, Content: labels[i]})
 			}
 		}
 	}
-	return func(input string) sapwood.ChooseRequest {
-		prompt := sapwood.Chat(append(slices.Clip(messages), sapwood.Message{Role: sapwood.User, Content: input})...)
-		return sapwood.ChooseRequest{Prompt: prompt, Completions: descriptions, EndOfTurn: true}
+	return func(input any) sapwood.ChooseRequest {
+		text, _ := input.(string)
+		prompt := sapwood.Chat(append(slices.Clip(messages), sapwood.Message{Role: sapwood.User, Content: text})...)
+		return sapwood.ChooseRequest{Prompt: prompt, Completions: labels, EndOfTurn: true}
 	}
 }

@@ -107,11 +107,11 @@ func TestOnlyAReactiveSelectChangesItsMind(t *testing.T) {
 
 func TestSelectReportsMistakesAndErrors(t *testing.T) {
 	for want, change := range map[string]func(*Selection){
-		"pick: broken":                        func(*Selection) {},
-		"pick: the selection has no Branches": func(s *Selection) { s.Branches = nil },
-		"pick: the threshold is 60":           func(s *Selection) { s.Threshold = 60 },
-		`pick: branch 2 is described as "go"`: func(s *Selection) { s.Branches[1].Description = "go " },
-		`pick: branch 1 is described as ""`:   func(s *Selection) { s.Branches[0].Description = "" },
+		"pick: broken":                    func(*Selection) {},
+		"pick: Select has 0 descriptions": func(s *Selection) { s.Branches = nil },
+		"pick: the threshold is 60":       func(s *Selection) { s.Threshold = 60 },
+		`pick: description 2 is "go"`:     func(s *Selection) { s.Branches[1].Description = "go " },
+		`pick: description 1 is ""`:       func(s *Selection) { s.Branches[0].Description = "" },
 	} {
 		selection := errands(new([]string))
 		change(&selection)

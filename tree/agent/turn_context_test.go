@@ -124,7 +124,7 @@ func TestTurnsThatAProgramAddsPushNoneOutOfThePrompt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		model, board, memory := &clerk{}, &tree.Blackboard{}, &notebook{}
 		chatWith(t, model, &ChatOptions{Memory: memory}, board, "fact1;")
-		_ = memory.Add(t.Context(), withTurn(nil, "fact2;", "Noted.")...)
+		_ = memory.Add(t.Context(), sapwood.Message{Role: sapwood.User, Content: "fact2;"}, sapwood.Message{Role: sapwood.Assistant, Content: "Noted."})
 		chatWith(t, model, &ChatOptions{Memory: memory}, board, "Well?")
 		if !strings.Contains(model.lastPrompt(), "fact1;") {
 			t.Errorf("the prompt is %s", model.lastPrompt())

@@ -244,8 +244,8 @@ func TestOpeningGoesInShortPhrasesAndTheHistoryHasItsOwnText(t *testing.T) {
 
 func TestFailedMicrophoneOrModelIsAnError(t *testing.T) {
 	for path, spoil := range map[string]func(*conversation){
-		"duplex/listen": func(c *conversation) { c.person.err = errBroken },
-		"warm up":       func(c *conversation) { c.model.failing = 1 },
+		"voice chat/listen": func(c *conversation) { c.person.err = errBroken },
+		"warm up":           func(c *conversation) { c.model.failing = 1 },
 		"farewell": func(c *conversation) {
 			c.classifier.fail = func(last string) error { return map[bool]error{true: errBroken}[strings.Contains(last, "Hi.")] }
 		},

@@ -2,6 +2,7 @@ package btxml
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -183,8 +184,9 @@ func TestEveryModelAndSpeechNodeWorksFromXMLAndIsInThePalette(t *testing.T) {
 			t.Errorf("against the palette: %v", err)
 		}
 	}
-	for _, model := range slices.Concat(Agent{}.decisionModels(), Agent{}.textModels(), Agent{}.speechModels(), Agent{}.chatModels()) {
-		if !slices.ContainsFunc(tests, func(test [2]string) bool { return strings.Contains(test[0], "<"+model.ID) }) {
+	for _, model := range agent.Models() {
+		isTested := slices.ContainsFunc(tests, func(test [2]string) bool { return strings.Contains(test[0], "<"+model.ID) })
+		if !isTested && !strings.HasSuffix(model.ID, "Image") { // those have a test of their own
 			t.Errorf("%s is not tested", model.ID)
 		}
 	}
@@ -199,15 +201,53 @@ func TestTheOrdersExampleObeys(t *testing.T) {
 	})
 }
 
-func TestAMissingModelIsAnErrorOrIsReported(t *testing.T) {
+func TestAMissingModelIsAnError(t *testing.T) {
 	document, registry := must(parse(wrap(`<Ask input="a" question="b"/>`))), robot(nil)
 	if _, err := registry.Build(document, ""); err == nil || err.Error() != "a.xml:1: Ask needs the Chooser of the btxml.Agent, which is nil" {
 		t.Errorf("got %v", err)
 	}
-	var missing []string
-	registry.Add(Agent{OnMissing: func(field string) { missing = append(missing, field) }}.Models()...)
-	if _, err := registry.Build(document, ""); err != nil || !slices.Equal(missing, []string{"Chooser"}) {
-		t.Errorf("got %q, %v", missing, err)
+}
+
+func TestNeedsAreThoseOfTheNodesThatWillRun(t *testing.T) {
+	const tell = `<Tell text="Hi"/>`
+	for nodes, want := range map[string]Needs{
+		`<Ask input="a" question="b"/>`: {Model: true},
+		`<Say text="a"/>`:               {}, // it is stood in for
+		`<ChatHear/><ChatReply/>`:       {Model: true, Generator: true, Speaker: true, Lines: true},
+		`<VoiceChat/>`:                  {Model: true, Generator: true, Speaker: true, Listener: true, Transcriber: true},
+		`<Conversation><Question><On number="n" intent="">` + tell + `</On></Question></Conversation>`: {Speaker: true, Channel: true},
+		`<Conversation><Question><On intent="go">` + tell + `</On></Question></Conversation>`:          {Model: true, Speaker: true, Channel: true},
+	} {
+		registry := robot(nil)
+		registry.StandIn("Say", func(*Element) tree.Node { return tree.AlwaysSuccess("") })
+		got, err := registry.Needs(must(parse(wrap(`<Sequence><Say text="a"/>`+nodes+`</Sequence>`))), "")
+		if got != want || err != nil {
+			t.Errorf("%s needs %+v, %v", nodes, got, err)
+		}
+	}
+}
+
+func TestWhatStopsARunHasAnErrorOfItsOwn(t *testing.T) {
+	needs := func(registry *Registry, text string) error {
+		_, err := registry.Needs(must(parse(text)), "")
+		return err
+	}
+	for text, want := range map[string]error{
+		wrap(`<Teleport/>`): ErrNoCode,
+		wrap(`<Lift/>`, `<TreeNodesModel><Action ID="Lift"/></TreeNodesModel>`): ErrNoCode,
+		wrap(`<Conversation><ReadLine/></Conversation>`):                        ErrSharedLines,
+	} {
+		if err := needs(robot(nil), text); !errors.Is(err, want) {
+			t.Errorf("%s gave %v", text, err)
+		}
+	}
+	if err := needs(robot(nil), wrap(`<Sleep msec="register it"/>`)); err == nil || errors.Is(err, ErrNoCode) {
+		t.Errorf("a wrong port gave %v", err)
+	}
+	registry := robot(nil)
+	registry.StandIn("Lift", func(*Element) tree.Node { return tree.AlwaysSuccess("") })
+	if unused, _ := errors.AsType[*UnusedStandInError](needs(registry, wrap(`<AlwaysSuccess/>`))); unused == nil || unused.ID != "Lift" {
+		t.Errorf("got %v", unused)
 	}
 }
 

@@ -1,6 +1,7 @@
 package btxml
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -8,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sapwood/sapwood/tree/btxml/internal/value"
+	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/port"
 )
 
 // A bound is a tag checked against its model: once, however often its tree is used.
@@ -16,25 +18,17 @@ type bound struct {
 	tag      *tag
 	model    Model
 	bindings []*binding
+	given    []attribute // those that the bindings are from
 	hooks    hooks
 	sound    bool // whether the model's Build can rely on it
 }
 
 // A binding is what a tag gives to one port: an entry or a literal.
 type binding struct {
-	port    port
+	port    port.Spec
 	at      attribute
 	entry   string
 	literal any
-}
-
-func (b *bound) binding(name string) *binding {
-	for _, binding := range b.bindings {
-		if binding.port.name == name {
-			return binding
-		}
-	}
-	return &binding{}
 }
 
 func (b *builder) bind(t *tag) *bound {
@@ -50,7 +44,7 @@ func (b *builder) bind(t *tag) *bound {
 	if model, found := b.model(t); found {
 		result.model = model
 		b.checkChildren(t, model)
-		result.bindings = b.bindPorts(t, model)
+		b.bindPorts(result)
 	}
 	result.sound = len(b.mistakes) == before && !b.mistakes.full()
 	return result
@@ -62,32 +56,43 @@ func (b *builder) model(t *tag) (Model, bool) {
 	if id == subTree {
 		id = t.get("ID")
 	}
+	if id == "" {
+		b.mistakes.add(t.errorf("<%s> needs an ID, to say which node it is", t.name))
+		return Model{}, false
+	}
+	b.used[id] = true
 	model, known := b.models[id]
 	if standIn := b.registry.standIns[id]; standIn != nil {
 		model.Build = standIn
+		model.Traits = port.Traits{Origin: model.Traits.Origin}
 	} else if model.Build == nil {
 		model.Build = b.registry.standIns["*"]
 	}
 	switch {
-	case id == "":
-		b.mistakes.add(t.errorf("<%s> needs an ID, to say which node it is", t.name))
 	case !known && model.Build != nil:
-		model.ID, model.Category, model.origin = id, guessCategory(t), fromFile
-		for _, a := range t.attributes {
-			if isPortName(a.name) {
-				model.Ports = append(model.Ports, port{name: a.name, direction: input, valueType: reflect.TypeFor[any](), inline: true})
-			}
-		}
-		return model, true
+		return improvisedModel(t, id, model.Build), true
 	case !known:
-		b.mistakes.add(t.errorf("unknown node %s; %s", id, b.adviceOnNode(id)))
-	case model.Build == nil && !b.checking:
-		b.mistakes.add(t.errorf("%s has a model but no code; register it, or give it a stand-in", id))
-		return model, true
-	default:
-		return model, true
+		b.mistakes.add(noCode(t.errorf("unknown node %s; %s", id, b.adviceOnNode(id))))
+	case model.Build == nil && b.purpose != checking:
+		b.mistakes.add(noCode(t.errorf("%s has a model but no code; register it, or give it a stand-in", id)))
 	}
-	return model, false
+	return model, known
+}
+
+func noCode(err *Error) *Error {
+	err.noCode = true
+	return err
+}
+
+// improvisedModel takes a node that has only a stand-in with whatever ports and children it has.
+func improvisedModel(t *tag, id string, build func(*Element) tree.Node) Model {
+	model := Model{ID: id, Category: guessCategory(t), Build: build, Traits: port.Traits{Origin: port.File}}
+	for _, a := range t.attributes {
+		if isPortName(a.name) {
+			model.Ports = append(model.Ports, tree.Parameter[any](a.name, "").Default(""))
+		}
+	}
+	return model
 }
 
 func guessCategory(t *tag) Category {
@@ -122,62 +127,49 @@ func (b *builder) checkChildren(t *tag, model Model) {
 	}
 }
 
-func (b *builder) bindPorts(t *tag, model Model) (bindings []*binding) {
-	names, misspelt := model.portNames(), map[string]bool{}
+func (b *builder) bindPorts(bound *bound) {
+	t, model := bound.tag, bound.model
+	names := portNames(model.Ports)
+	misspelt := map[string]bool{}
 	for _, a := range t.attributes {
 		if isPortName(a.name) && !slices.Contains(names, a.name) {
-			advice := "it has none"
-			if len(names) > 0 {
-				advice = "it has " + strings.Join(names, ", ")
-			}
+			advice := "it has " + cmp.Or(strings.Join(names, ", "), "none")
 			b.mistakes.add(a.errorf("%s has no port %s; %s", model.ID, a.name, suggest(a.name, append(names, "name"), advice)))
 			misspelt[nearest(a.name, names)] = true
 		}
 	}
-	for _, p := range model.Ports {
-		p := p.untyped()
-		a, given := t.find(p.name)
+	for _, typed := range model.Ports {
+		p := typed.Untyped()
+		a, given := t.find(p.Name)
 		// Groot2 writes port="" for a port that was left blank.
-		if blank := a.value == ""; blank && p.fallback != "" && (!given || p.valueType.Kind() != reflect.String) {
-			if model.origin == fromFile && !strings.HasPrefix(p.fallback, "{") {
-				continue // C++ has the real default, and this is its description
-			}
-			a.value = p.fallback
-		} else if blank && (!given || p.direction != input || p.valueType.Kind() != reflect.String) {
-			if p.required && !misspelt[p.name] {
-				b.mistakes.add(a.errorf("%s needs the port %s", model.ID, p.name))
-			}
+		takesBlank := p.Blank || p.Direction == port.Input && p.Type.Kind() == reflect.String
+		switch {
+		case a.value != "", given && takesBlank:
+			bound.given = append(bound.given, a)
+		case port.Entry(p.Name, p.Fallback) != "": // its entry's type is checked like any other's
+			a.value = p.Fallback
+		case p.Required && !misspelt[p.Name]:
+			b.mistakes.add(a.errorf("%s needs the port %s", model.ID, p.Name))
+			continue
+		default:
 			continue
 		}
-		if binding, err := bindPort(p, a); err != nil {
-			b.mistakes.add(a.errorf("port %s of %s: %v", p.name, model.ID, err))
-		} else {
-			bindings = append(bindings, binding)
+		entry, literal, err := p.Read(a.value)
+		if err != nil {
+			b.mistakes.add(a.errorf("port %s of %s: %v", p.Name, model.ID, err))
+			continue
 		}
+		bound.bindings = append(bound.bindings, &binding{p, a, entry, literal})
 	}
-	return bindings
+	slices.SortStableFunc(bound.given, func(x, y attribute) int { return slices.Index(t.attributes, x) - slices.Index(t.attributes, y) })
+	if model.Traits.Origin == port.File {
+		bound.model.Ports = nil // C++ has the real defaults, and the model's only describe them
+	}
 }
 
-var unclosed = regexp.MustCompile(`^(\{[\w@.]+|[\w@.]+\})$`)
+var portName = regexp.MustCompile(`^\pL[^:]*$`)
 
-func bindPort(p port, a attribute) (_ *binding, err error) {
-	b := &binding{port: p, at: a}
-	name, isEntry := entryName(a)
-	switch {
-	case p.verbatim:
-		b.literal = a.value
-	case isEntry && p.constant:
-		err = fmt.Errorf("it takes a literal, not the entry %s", a.value)
-	case isEntry:
-		b.entry = name
-	case unclosed.MatchString(a.value) && !p.constant:
-		err = fmt.Errorf("%.40q lacks a brace; an entry is written {name}", a.value)
-	case p.direction == output, p.direction == inOut && !p.inline:
-		if b.entry = a.value; strings.ContainsAny(a.value, "{}; ") {
-			err = fmt.Errorf("the node writes it, so it needs an entry, such as {%s}, and not %.40q", p.name, a.value)
-		}
-	default:
-		b.literal, err = value.Parse(a.value, p.valueType)
-	}
-	return b, err
+// isPortName is false for the attributes that belong to the format or to editors.
+func isPortName(name string) bool {
+	return name != "name" && name != "ID" && portName.MatchString(name)
 }

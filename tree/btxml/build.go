@@ -1,13 +1,14 @@
 package btxml
 
 import (
-	"errors"
+	"cmp"
 	"reflect"
 	"slices"
 
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml/internal/script"
-	"github.com/sapwood/sapwood/tree/btxml/internal/value"
+	"github.com/sapwood/sapwood/tree/internal/port"
+	"github.com/sapwood/sapwood/tree/internal/value"
 )
 
 // Load reads a file, and builds its main tree.
@@ -22,14 +23,14 @@ func (r *Registry) Load(name string) (tree.Node, error) {
 // Build returns the tree of an ID. An empty ID means the document's
 // main_tree_to_execute, or else the only tree that is no other's subtree.
 func (r *Registry) Build(d *Document, id string) (tree.Node, error) {
-	d = r.complete(d)
-	main, err := d.main(id)
+	return r.builder(d, running).build(id)
+}
+
+func (b *builder) build(id string) (tree.Node, error) {
+	main, err := b.document.measuredMain(id)
 	if err != nil {
 		return tree.Node{}, err
-	} else if _, err := d.measurer().tree(main); err != nil {
-		return tree.Node{}, err
 	}
-	b := r.builder(d)
 	root := b.tree(main)
 	if len(b.mistakes) > 0 {
 		return tree.Node{}, b.mistakes.join()
@@ -40,31 +41,47 @@ func (r *Registry) Build(d *Document, id string) (tree.Node, error) {
 // Check returns the mistakes in all of a document's trees. Unlike [Registry.Build],
 // it is content with nodes that have a model and no code.
 func (r *Registry) Check(d *Document) error {
-	d = r.complete(d)
-	b, measurer, nodes := r.builder(d), d.measurer(), 0
-	b.checking = true
+	b := r.builder(d, checking)
+	d = b.document
+	measurer := d.measurer()
 	for _, t := range d.trees {
 		if _, err := measurer.tree(t); err != nil {
 			return err
 		}
 	}
-	hasModels := slices.ContainsFunc(d.root.children, func(t *tag) bool { return t.name == "TreeNodesModel" })
-	if d.root.get("main_tree_to_execute") != "" || len(d.trees) == 0 && !hasModels {
-		if _, err := d.main(""); err != nil {
-			b.addError(err)
-		}
-	}
+	nodes := 0
 	for _, t := range d.outermost() {
-		if nodes += measurer.sizes[t].nodes; nodes > maxNodes {
+		nodes += measurer.sizes[t].nodes
+		if nodes > maxNodes {
 			return t.errorf("with their subtrees expanded, the trees have more than the limit of %d nodes", maxNodes)
 		}
 		b.tree(t)
 	}
 	// A file with no main tree is a library, whose trees another may put below its Conversation.
-	if main, err := d.main(""); err == nil {
-		b.checkDialogue(main)
+	main, err := d.main("")
+	hasModels := slices.ContainsFunc(d.root.children, func(t *tag) bool { return t.name == "TreeNodesModel" })
+	if err == nil {
+		b.checkAncestors(main, nil, map[string]int{})
+	} else if d.root.get("main_tree_to_execute") != "" || len(d.trees) == 0 && !hasModels {
+		b.mistakes.addEach(d.root.position, err)
 	}
 	return b.mistakes.join()
+}
+
+// checkAncestors finds the nodes that are not below the one that they need, and any second Conversation.
+func (b *builder) checkAncestors(t *tag, above []string, counts map[string]int) {
+	model := b.models[t.id()]
+	if within := model.Traits.Within; within != "" && !slices.Contains(above, within) {
+		b.mistakes.add(t.errorf("%s must be below a %s", model.ID, within))
+		return
+	}
+	counts[model.ID]++
+	if model.ID == "Conversation" && model.Traits.Origin == port.Sapwood && counts[model.ID] > 1 {
+		b.mistakes.add(t.errorf("a tree can have only one Conversation; put one around both parts"))
+	}
+	for _, child := range cmp.Or(b.document.subTreeOf(t), t).children {
+		b.checkAncestors(child, append(above, model.ID), counts)
+	}
 }
 
 // Set writes an entry from text, as a literal of the type that the entry has. The
@@ -72,26 +89,36 @@ func (r *Registry) Check(d *Document) error {
 // float64, a bool or a string, by the look of the text.
 func Set(board *tree.Blackboard, name, text string) error {
 	if entry, exists := board.Lookup(name); exists && entry.Type.Kind() != reflect.Interface {
-		return value.Store(board, name, text)
+		return board.Assign(name, text)
 	}
-	return value.Store(board, name, value.Guess(text))
+	return board.Assign(name, value.Guess(text))
 }
+
+// A purpose is why a tree is built.
+type purpose int
+
+const (
+	running   purpose = iota
+	surveying         // to find out which services it needs
+	checking
+)
 
 type builder struct {
 	registry     *Registry
 	document     *Document
-	checking     bool
+	purpose      purpose
 	models       map[string]Model
 	subTreePorts map[string][]AnyPort
 
-	bound    map[*tag]*bound
-	scripts  map[string]*script.Script
-	mistakes mistakes
+	bound        map[*tag]*bound
+	scripts      map[string]*script.Script
+	used, needed map[string]bool // the IDs of nodes; the names of services
+	mistakes     mistakes
 }
 
-func (r *Registry) builder(d *Document) *builder {
+func (r *Registry) builder(d *Document, purpose purpose) *builder {
 	b := &builder{
-		registry: r, document: d, models: r.known(d.models),
+		registry: r, document: r.complete(d), purpose: purpose, models: r.known(d.models), used: map[string]bool{}, needed: map[string]bool{},
 		subTreePorts: map[string][]AnyPort{}, bound: map[*tag]*bound{}, scripts: map[string]*script.Script{},
 	}
 	for _, t := range slices.Concat(r.declared, d.models) {
@@ -100,12 +127,6 @@ func (r *Registry) builder(d *Document) *builder {
 		}
 	}
 	return b
-}
-
-func (b *builder) addError(err error) {
-	if located, ok := errors.AsType[*Error](err); ok {
-		b.mistakes.add(located)
-	}
 }
 
 // tree takes two passes, since a later port may settle an earlier one's entry's type.
@@ -132,15 +153,11 @@ func (b *builder) expand(t *tag, s *scope) func() tree.Node {
 		children = append(children, b.expand(child, s))
 	}
 	return func() tree.Node {
-		e := &Element{ID: bound.model.ID, Name: t.get("name"), bound: bound, builder: b}
+		var built []tree.Node
 		for _, child := range children {
-			e.Children = append(e.Children, child())
+			built = append(built, child())
 		}
-		wiring := b.wire(e, s)
-		if !bound.sound || bound.model.Build == nil {
-			return tree.Node{}
-		}
-		return wiring.attach(bound.label(bound.model.Build(e), e.ID, e.Name))
+		return b.node(bound, s, built)
 	}
 }
 
@@ -161,28 +178,17 @@ func (b *builder) expandSubTree(bound *bound, s *scope) func() tree.Node {
 		b.mistakes.add(t.errorf("<SubTree> cannot hold <%s>; its nodes are in its <BehaviorTree>", t.children[0].name))
 	case inner == nil:
 		_, err := b.document.tree(id)
-		b.addError(err)
+		b.mistakes.addEach(t.position, err)
 	default:
 		nested := b.nest(s, t)
 		child := b.expand(inner.children[0], nested)
 		return func() tree.Node {
-			name, named := t.find("name")
-			if !named || name.value == "" {
-				name = id
-			}
-			return bound.label(tree.SubTree("", b.finish(nested), child()), subTree, name.value)
+			node := tree.SubTree("", b.finish(nested), child())
+			model, _ := node.Model()
+			return bound.label(model, cmp.Or(t.get("name"), id.value), node, nested.passed)
 		}
 	}
 	return func() tree.Node { return tree.Node{} }
-}
-
-// label makes a node show as it does in the file, and adds its conditions.
-func (b *bound) label(node tree.Node, kind, name string) tree.Node {
-	node = node.As(kind, name)
-	for _, a := range b.tag.parameters() {
-		node = node.With(a.name, a.value)
-	}
-	return b.hooks.attach(node)
 }
 
 // parameters returns the attributes that say what a node does.

@@ -49,8 +49,9 @@ func robot(notes *[]string) *Registry {
 func noter[T any](id string, notes *[]string) Model {
 	in := Input[T]("in", "")
 	return Model{ID: id, Ports: []AnyPort{in}, Build: func(e *Element) tree.Node {
+		read := in.Reader(e)
 		return tree.Action("", func(place *tree.Place) (tree.Status, error) {
-			held, err := tree.Resolve[T](place, in.Key(e))
+			held, err := read(place)
 			*notes = append(*notes, fmt.Sprint(held))
 			return tree.Success, err
 		})
@@ -180,7 +181,7 @@ func TestAPortWithADotReachesItsNode(t *testing.T) {
 		var registry Registry
 		registry.StandIn("*", func(*Element) tree.Node { return tree.AlwaysSuccess("") })
 		root := must(registry.Build(must(parse(text)), ""))
-		if got := root.Value("request.name"); got != "arm" {
+		if got := root.Port("request.name"); got != "arm" {
 			t.Errorf("the node has %v", got)
 		}
 	}

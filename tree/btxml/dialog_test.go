@@ -58,7 +58,7 @@ func TestEveryDialogueNodeWorksFromXML(t *testing.T) {
 	if err != nil || noted != 5 {
 		t.Errorf("got %v, and the tool got %d", err, noted)
 	}
-	for _, model := range (Agent{}).dialogModels() {
+	for _, model := range dialog.Models() {
 		if !strings.Contains(text, "<"+model.ID) {
 			t.Errorf("%s is not tested", model.ID)
 		}

@@ -2,9 +2,10 @@
 // BehaviorTree.CPP's XML, as Groot2 saves it.
 //
 // A [Document] is a file with all that it includes. A [Registry] knows the kinds of
-// node, and builds a document into a [tree.Node]. Add your own nodes to it as a
-// [Model] with typed ports, and those that use language models and speech through
-// an [Agent].
+// node, and builds a document into a [tree.Node]. Each kind is a [tree.Model], declared
+// beside its code. Add your own to the registry, and those that use language models
+// and speech through an [Agent]. [Write] and [Draw] go the other way, from a tree that
+// was built in Go.
 //
 // Nothing here needs closing. A document never changes, and any goroutine may use
 // it, or a registry to which nothing more is being added.

@@ -74,7 +74,7 @@ func TestWritingKeepsAFileAsItWas(t *testing.T) {
 	}
 	const text = "\"a\" <b> & 'c'\n\td"
 	document := must(parse(wrap(`<Text in="&quot;a&quot; <b> & 'c'` + "\n\t" + `d"/>`)))
-	if got := must(robot(nil).Build(must(parse(written(t, document))), "")).Value("in"); got != text {
+	if got := must(robot(nil).Build(must(parse(written(t, document))), "")).Port("in"); got != text {
 		t.Errorf("got %q", got)
 	}
 }

@@ -25,27 +25,49 @@ type Error struct {
 	File  string
 	Line  int // from 1
 	Cause string
+
+	noCode bool
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause) }
+// ErrNoCode matches the [Error] of a node that is neither registered nor stood in for.
+var ErrNoCode = errors.New("the node has no code")
 
+// Is serves [errors.Is].
+func (e *Error) Is(target error) bool { return e.noCode && target == ErrNoCode }
+
+func (e *Error) Error() string { return fmt.Sprintf("%v: %s", position{e.File, e.Line}, e.Cause) }
+
+// A position has no line where it is the path of a node that was built in Go.
 type position struct {
 	file string
 	line int
 }
 
 func (p position) errorf(format string, args ...any) *Error {
-	return &Error{p.file, p.line, fmt.Sprintf(format, args...)}
+	return &Error{File: p.file, Line: p.line, Cause: fmt.Sprintf(format, args...)}
 }
 
-func (p position) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }
+func (p position) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d", p.file, p.line), ":0")
+}
 
 // mistakes holds each error once, however many times its subtree is used.
 type mistakes []*Error
 
 func (m *mistakes) add(err *Error) {
-	if !m.full() && !slices.ContainsFunc(*m, func(old *Error) bool { return *old == *err }) {
+	if err != nil && !m.full() && !slices.ContainsFunc(*m, func(old *Error) bool { return *old == *err }) {
 		*m = append(*m, err)
+	}
+}
+
+// addEach adds each line of an error, if there is one.
+func (m *mistakes) addEach(at position, err error) {
+	if located, ok := errors.AsType[*Error](err); ok {
+		m.add(located)
+	} else if err != nil {
+		for cause := range strings.SplitSeq(err.Error(), "\n") {
+			m.add(at.errorf("%s", cause))
+		}
 	}
 }
 

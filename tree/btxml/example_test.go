@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 	"testing/fstest"
 	"time"
 
@@ -46,4 +47,38 @@ func Example() {
 	// to the hall at 0.5
 	// to the dock at 0.5
 	// success <nil> dock
+}
+
+func ExampleWrite() {
+	goal := tree.Input[string]("goal", "Where to go.")
+	drive := tree.Model{ID: "Drive", Ports: []tree.AnyPort{goal}, Build: func(e *tree.Element) tree.Node {
+		return tree.Call("", goal.Key(e), tree.Key[bool]{}, func(context.Context, string) (bool, error) { return true, nil })
+	}}
+	root := tree.Retry("go home", 3, tree.Timeout("", 5*time.Second, drive.New("", nil, goal.Is("dock"))))
+
+	if err := btxml.Draw(os.Stdout, root, "text"); err != nil {
+		log.Fatal(err)
+	}
+	if err := btxml.Write(os.Stdout, root); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// RetryUntilSuccessful "go home" num_attempts=3
+	// └─ Timeout msec=5000
+	//    └─ Drive goal=dock
+	// <?xml version="1.0" encoding="UTF-8"?>
+	// <root BTCPP_format="4" main_tree_to_execute="Main">
+	//   <BehaviorTree ID="Main">
+	//     <RetryUntilSuccessful name="go home" num_attempts="3">
+	//       <Timeout msec="5000">
+	//         <Drive goal="dock"/>
+	//       </Timeout>
+	//     </RetryUntilSuccessful>
+	//   </BehaviorTree>
+	//   <TreeNodesModel>
+	//     <Action ID="Drive">
+	//       <input_port name="goal" type="std::string">Where to go.</input_port>
+	//     </Action>
+	//   </TreeNodesModel>
+	// </root>
 }

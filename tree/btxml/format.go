@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sapwood/sapwood/tree/internal/port"
 )
 
 const howToConvert = "convert it with BehaviorTree.CPP's script: python3 convert_v3_to_v4.py -i OLD.xml -o NEW.xml"
@@ -43,9 +45,8 @@ func signOfFormat3(t *tag) string {
 		return "<" + t.id() + ">"
 	}
 	for _, a := range t.attributes {
-		_, isEntry := entryName(a)
 		// Format 3 remapped a subtree's ports without braces.
-		remaps := t.name == subTree && isPortName(a.name) && !isEntry
+		remaps := t.name == subTree && isPortName(a.name) && port.Entry(a.name, a.value) == ""
 		if remaps || (t.name == subTree || t.id() == "Parallel") && slices.Contains(oldAttributes, a.name) {
 			return fmt.Sprintf("%s=%.40q on <%s>", a.name, a.value, t.name)
 		}

@@ -17,6 +17,15 @@ type size struct{ nodes, depth, bytes int }
 
 func (d *Document) measurer() *measurer { return &measurer{document: d, sizes: map[*tag]size{}} }
 
+// measuredMain is main, for a tree that is about to be expanded.
+func (d *Document) measuredMain(id string) (*tag, error) {
+	main, err := d.main(id)
+	if err == nil {
+		_, err = d.measurer().tree(main)
+	}
+	return main, err
+}
+
 func (m *measurer) tree(t *tag) (size, error) {
 	if known, ok := m.sizes[t]; ok {
 		return known, nil

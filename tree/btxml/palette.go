@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/sapwood/sapwood/tree/internal/port"
 )
 
 // WritePalette writes the models for Groot2 to import, less those that are built
@@ -14,7 +16,7 @@ import (
 func (r *Registry) WritePalette(w io.Writer) error {
 	palette := &tag{name: "TreeNodesModel"}
 	for _, model := range r.Models() {
-		if model.origin != fromBehaviorTreeCPP {
+		if model.Traits.Origin != port.BehaviorTreeCPP {
 			palette.children = append(palette.children, modelTag(model))
 		}
 	}
@@ -27,13 +29,13 @@ func modelTag(model Model) *tag {
 		t.before = []string{" " + spaceHyphens(model.Description) + " "}
 	}
 	for _, p := range model.Ports {
-		p := p.untyped()
-		child := (&tag{name: p.direction, text: []byte(p.description)}).set("name", p.name)
-		if p.typeName != "" {
-			child.set("type", p.typeName)
+		p := p.Untyped()
+		child := (&tag{name: string(p.Direction), text: []byte(p.Description)}).set("name", p.Name)
+		if p.TypeName != "" {
+			child.set("type", p.TypeName)
 		}
-		if p.fallback != "" {
-			child.set("default", p.fallback)
+		if p.Fallback != "" {
+			child.set("default", p.Fallback)
 		}
 		t.children = append(t.children, child)
 	}
@@ -43,17 +45,17 @@ func modelTag(model Model) *tag {
 // readModel returns false for a subtree's model, which describes no kind of node.
 func readModel(t *tag) (Model, bool) {
 	category := slices.Index(categories, t.name)
-	return Model{ID: t.get("ID"), Category: Category(category), Ports: readPorts(t), origin: fromFile}, category >= 0
+	return Model{ID: t.get("ID"), Category: Category(category), Ports: readPorts(t), Traits: port.Traits{Origin: port.File}}, category >= 0
 }
 
 func readPorts(model *tag) (ports []AnyPort) {
 	for _, t := range model.children {
-		direction := strings.Replace(t.name, "bidirectional_port", inOut, 1)
-		if direction == input || direction == output || direction == inOut {
-			ports = append(ports, port{
-				name: t.get("name"), direction: direction, fallback: t.get("default"), inline: true,
-				description: cmp.Or(string(bytes.Join(bytes.Fields(t.text), []byte(" "))), t.get("description")),
-				typeName:    t.get("type"), valueType: goType(t.get("type")),
+		direction := port.Direction(strings.Replace(t.name, "bidirectional_port", string(port.InOut), 1))
+		if direction == port.Input || direction == port.Output || direction == port.InOut {
+			ports = append(ports, port.Spec{
+				Name: t.get("name"), Direction: direction, Fallback: t.get("default"), Inline: true,
+				Description: cmp.Or(string(bytes.Join(bytes.Fields(t.text), []byte(" "))), t.get("description")),
+				TypeName:    t.get("type"), Type: goType(t.get("type")),
 			})
 		}
 	}
@@ -74,18 +76,4 @@ func goType(name string) reflect.Type {
 		return reflect.TypeFor[string]()
 	}
 	return reflect.TypeFor[any]()
-}
-
-func typeName(t reflect.Type) string {
-	switch {
-	case t == reflect.TypeFor[any]():
-		return ""
-	case t == reflect.TypeFor[string]():
-		return "std::string"
-	case t == reflect.TypeFor[float64]():
-		return "double"
-	case t.Kind() == reflect.Slice && t.Name() == "":
-		return "std::vector<" + cmp.Or(typeName(t.Elem()), "BT::Any") + ">"
-	}
-	return t.String()
 }

@@ -6,62 +6,14 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/btxml/internal/script"
+	"github.com/sapwood/sapwood/tree/internal/port"
+	"github.com/sapwood/sapwood/tree/nav2"
 )
 
-// A Category says how many children a node has, and how editors show it.
-type Category int
-
-// An Action or a Condition has no children, a Decorator has one, and a Control has
-// one or more.
-const (
-	Action Category = iota
-	Condition
-	Decorator
-	Control
-)
-
-var categories = []string{"Action", "Condition", "Decorator", "Control"}
-
-func (c Category) String() string { return categories[min(max(c, Action), Control)] }
+var categories = []string{Action.String(), Condition.String(), Decorator.String(), Control.String()}
 
 const subTree = "SubTree"
-
-// A Model is a kind of node that files can use.
-type Model struct {
-	ID          string // the name of its element
-	Category    Category
-	Description string
-	Ports       []AnyPort
-	// Build makes the node for one element, and need not name it. Checking calls
-	// it too, so it should start nothing. It is nil for a model read from a file.
-	Build func(*Element) tree.Node
-
-	origin origin
-}
-
-type origin int
-
-const (
-	fromProgram origin = iota
-	fromFile
-	fromSapwood
-	fromBehaviorTreeCPP
-)
-
-// An Element is one use of a [Model] in a tree, with its ports checked.
-type Element struct {
-	ID, Name string
-	Children []tree.Node
-
-	*bound
-	keys    map[string]string // the entry for each port
-	builder *builder
-}
-
-// Errorf reports a mistake at the element's line, and so fails the check or the build.
-func (e *Element) Errorf(format string, args ...any) {
-	e.builder.mistakes.add(e.tag.errorf(format, args...))
-}
 
 // A Registry holds the nodes that files can use. The zero value has all that are
 // built into BehaviorTree.CPP, Nav2's controls, and the rest of package tree.
@@ -126,13 +78,13 @@ func (r *Registry) Models() []Model {
 // known returns the models by ID, with those that a document declares.
 func (r *Registry) known(declared []*tag) map[string]Model {
 	known := map[string]Model{}
-	for _, model := range standardModels() {
+	for _, model := range slices.Concat(tree.Models(), nav2.Models(), script.Nodes.Models()) {
 		known[model.ID] = model
 	}
 	maps.Copy(known, r.models)
 	for _, t := range slices.Concat(r.declared, declared) {
 		if model, ok := readModel(t); ok {
-			if old, exists := known[model.ID]; !exists || old.yieldsTo(model) {
+			if old, exists := known[model.ID]; !exists || yieldsTo(old, model) {
 				known[model.ID] = model
 			}
 		}
@@ -140,17 +92,17 @@ func (r *Registry) known(declared []*tag) map[string]Model {
 	return known
 }
 
-// yieldsTo reports whether a file's model is to be used in this one's place. Groot2
+// yieldsTo reports whether a file's model is to be used in another's place. Groot2
 // copies our palette into the files that it saves, but a robot may also have a Say
 // or a History of its own, and that shows in its ports.
-func (m Model) yieldsTo(declared Model) bool {
-	foreign := func(p AnyPort) bool { return !slices.Contains(m.portNames(), p.untyped().name) }
-	return m.origin == fromFile || m.origin == fromSapwood && slices.ContainsFunc(declared.Ports, foreign)
+func yieldsTo(m, declared Model) bool {
+	isForeign := func(name string) bool { return !slices.Contains(portNames(m.Ports), name) }
+	return m.Traits.Origin == port.File || m.Traits.Origin == port.Sapwood && slices.ContainsFunc(portNames(declared.Ports), isForeign)
 }
 
-func (m Model) portNames() (names []string) {
-	for _, p := range m.Ports {
-		names = append(names, p.untyped().name)
+func portNames(ports []AnyPort) (names []string) {
+	for _, p := range ports {
+		names = append(names, p.Untyped().Name)
 	}
 	return names
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood/tree"
-	"github.com/sapwood/sapwood/tree/btxml/internal/value"
+	"github.com/sapwood/sapwood/tree/internal/port"
+	"github.com/sapwood/sapwood/tree/internal/value"
 )
 
 // A scope foresees one of a tree's blackboards, so that the ports that will share
@@ -17,6 +18,7 @@ type scope struct {
 	literals map[string]attribute
 	aliases  map[string]string
 	inherit  bool
+	passed   []attribute // all of the above, as a file has them
 	entries  map[string]*entry
 }
 
@@ -27,7 +29,7 @@ func (e *entry) valueType() reflect.Type {
 	if e.owner == nil {
 		return nil
 	}
-	return e.owner.port.valueType
+	return e.owner.port.Type
 }
 
 // entry follows the rules of [tree.Scope].
@@ -35,43 +37,44 @@ func (s *scope) entry(name string) *entry {
 	for ; s.parent != nil; s = s.parent {
 		if strings.HasPrefix(name, "@") {
 			continue
-		} else if _, own := s.literals[name]; own {
-			break
-		} else if outer, aliased := s.aliases[name]; aliased {
+		}
+		_, isOwn := s.literals[name]
+		if outer, isAlias := s.aliases[name]; isAlias {
 			name = outer
-		} else if !s.inherit || strings.HasPrefix(name, "_") {
+		} else if isOwn || !s.inherit || strings.HasPrefix(name, "_") {
 			break
 		}
 	}
-	if name = strings.TrimPrefix(name, "@"); s.entries[name] == nil {
+	name = strings.TrimPrefix(name, "@")
+	if s.entries[name] == nil {
 		s.entries[name] = &entry{}
 	}
 	return s.entries[name]
 }
 
 func (e *entry) claim(b *binding) {
-	if b.port.valueType.Kind() != reflect.Interface && (e.owner == nil || rank(b.port) > rank(e.owner.port)) {
+	if b.port.Type.Kind() != reflect.Interface && (e.owner == nil || rank(b.port) > rank(e.owner.port)) {
 		e.owner = b
 	}
 }
 
 // rank puts last the readers that can take what the others' types hold.
-func rank(p port) int {
+func rank(p port.Spec) int {
 	switch {
-	case p.direction != input:
+	case p.Direction != port.Input:
 		return 2
-	case p.valueType.Kind() != reflect.String:
+	case p.Type.Kind() != reflect.String:
 		return 1
 	}
 	return 0
 }
 
 func (e *entry) check(b *binding) *Error {
-	has, wants := e.valueType(), b.port.valueType
-	if has == nil || has.AssignableTo(wants) || b.port.direction == input && value.Convertible(has, wants) {
+	has, wants := e.valueType(), b.port.Type
+	if has == nil || has.AssignableTo(wants) || b.port.Direction == port.Input && value.Convertible(has, wants) {
 		return nil
 	}
-	return b.at.errorf("port %s takes {%s} as %v, but port %s at %v makes it %v", b.port.name, b.entry, wants, e.owner.port.name, e.owner.at.position, has)
+	return b.at.errorf("port %s takes {%s} as %v, but port %s at %v makes it %v", b.port.Name, b.entry, wants, e.owner.port.Name, e.owner.at.position, has)
 }
 
 // nest returns the scope of a <SubTree>, with the defaults of its model.
@@ -82,41 +85,44 @@ func (b *builder) nest(parent *scope, t *tag) *scope {
 		if inner.inherit, err = strconv.ParseBool(a.value); err != nil {
 			b.mistakes.add(a.errorf("_autoremap is %.40q, and not true or false", a.value))
 		}
+		inner.passed = append(inner.passed, a)
 	}
-	pass := func(a attribute) {
-		if name, isEntry := entryName(a); isEntry {
-			inner.aliases[a.name] = name
-		} else {
-			inner.literals[a.name] = a
-		}
-	}
-	var given []string
+	id := t.get("ID")
+	var undeclared []string
 	for _, a := range t.attributes {
 		if isPortName(a.name) {
-			pass(a)
-			given = append(given, a.name)
+			inner.pass(a)
+		}
+		if isPortName(a.name) && !slices.Contains(portNames(b.subTreePorts[id]), a.name) {
+			undeclared = append(undeclared, a.name)
 		}
 	}
-	model := Model{Ports: b.subTreePorts[t.get("ID")]}
-	declared := model.portNames()
-	given = slices.DeleteFunc(given, func(name string) bool { return slices.Contains(declared, name) })
-	for _, p := range model.Ports {
-		p := p.untyped()
-		if a, found := t.find(p.name); found || inner.inherit || !isPortName(p.name) {
+	for _, p := range b.subTreePorts[id] {
+		a, given := t.find(p.Untyped().Name)
+		if given || inner.inherit || !isPortName(a.name) {
 			continue
-		} else if a.value = p.fallback; a.value != "" {
-			pass(a)
-			// A model need not list every port, so a near name alone is no mistake.
-			if misspelt := nearest(p.name, given); misspelt != "" && !b.document.subTreeOf(t).mayUse(misspelt) {
-				b.mistakes.add(t.errorf("subtree %s has no port %s; did you mean %s?", t.get("ID"), misspelt, p.name))
-			}
-		} else if misspelt := nearest(p.name, given); misspelt != "" {
-			b.mistakes.add(t.errorf("subtree %s needs the port %s; is %s meant to be that?", t.get("ID"), p.name, misspelt))
-		} else {
-			b.mistakes.add(t.errorf("subtree %s needs the port %s, which has no default in its model", t.get("ID"), p.name))
+		}
+		a.value = p.Untyped().Fallback
+		inner.pass(a)
+		switch misspelt := nearest(a.name, undeclared); {
+		case a.value == "" && misspelt != "":
+			b.mistakes.add(t.errorf("subtree %s needs the port %s; is %s meant to be that?", id, a.name, misspelt))
+		case a.value == "":
+			b.mistakes.add(t.errorf("subtree %s needs the port %s, which has no default in its model", id, a.name))
+		case misspelt != "" && !b.document.subTreeOf(t).mayUse(misspelt): // a model need not list every port
+			b.mistakes.add(t.errorf("subtree %s has no port %s; did you mean %s?", id, misspelt, a.name))
 		}
 	}
 	return inner
+}
+
+func (s *scope) pass(a attribute) {
+	s.passed = append(s.passed, a)
+	if outer := port.Entry(a.name, a.value); outer != "" {
+		s.aliases[a.name] = outer
+	} else {
+		s.literals[a.name] = a
+	}
 }
 
 // mayUse reports whether a tree could reach an entry, through a port, a script or

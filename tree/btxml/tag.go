@@ -38,7 +38,7 @@ func (t *tag) get(name string) string {
 }
 
 func (t *tag) set(name, value string) *tag {
-	t.attributes = append(t.attributes, attribute{name: name, value: value})
+	t.attributes = append(t.attributes, attribute{t.position, name, value})
 	return t
 }
 

@@ -47,7 +47,7 @@ func (r *room) Speak(ctx context.Context, request sapwood.SpeakRequest) (sapwood
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.log = append(r.log, fmt.Sprintf("%s %.0f-%.0f", text, from.Seconds(), time.Since(r.began).Seconds()))
+	r.log = append(r.log, fmt.Sprintf("%s %.0f-%.0f", strings.TrimSpace(text), from.Seconds(), time.Since(r.began).Seconds()))
 	return sapwood.Speech{}, ctx.Err()
 }
 
@@ -92,17 +92,6 @@ func TestClearingTheHistoryStartsTheConversationAgain(t *testing.T) {
 			t.Error(got)
 		}
 	})
-}
-
-func TestChatterThatNoQuestionTakesDoesNotHoldTheVoice(t *testing.T) {
-	r := &room{}
-	c := &conversation{channel: Channel{Transcriber: r}, spoken: make(chan string, spokenAhead)}
-	for range 2 * spokenAhead {
-		must(t, c.transcribe(t.Context(), sapwood.Audio{Rate: 1}))
-	}
-	if len(c.spoken) != spokenAhead {
-		t.Errorf("%d messages wait", len(c.spoken))
-	}
 }
 
 func TestTheHistoryKeepsOnlyWhatWasPlayedOfAnInterruptedReply(t *testing.T) {

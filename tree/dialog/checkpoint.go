@@ -96,7 +96,7 @@ func (c *conversation) checkpoint(ended bool) error {
 	}
 	shown, _ := json.Marshal(c.memory) // it fails only if the other does
 	c.shown.Store(new(string(shown)))
-	c.History.advance(position{state: state, clears: c.clears, hearing: c.arrived.waited})
+	c.History.advance(position{state: state, clears: c.clears, hearing: c.waited})
 	return nil
 }
 
@@ -106,7 +106,7 @@ func (c *conversation) recordProgress(s *snapshot, place *tree.Place) (open bool
 	path := place.Path()
 	if question := c.questions[place]; question != nil {
 		s.Questions[path] = question.progress
-		return len(question.Routes) == 0 && question.stage == waiting
+		return len(question.Routes) == 0 && question.asked
 	}
 	if saved, ok := c.saved.Questions[path]; ok {
 		s.Questions[path] = saved

@@ -3,13 +3,19 @@ package dialog
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/service"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // Options configure a [Conversation]. The zero value works, and so does nil.
@@ -33,30 +39,96 @@ type Options struct {
 	Properties map[string]any
 }
 
+var (
+	channelService = service.New[Channel]("Channel")
+	optionsService = service.New[Options]("Dialog")
+
+	conversationInstructions = textPort("instructions", "For every Reply.").Default("")
+	conversationThreshold    = tree.Constant[float64]("threshold", "The least probability that counts, from 0 to 1.").Default("0")
+	conversationProperties   = mapPort("properties", "The scope tree: name=value, with | between them.", parseProperty, formatProperty)
+	conversationSample       = parsedPort("sample", "Lines of a conversation to imitate, with | between them.",
+		func(text string) (string, error) { return strings.Join(splitItems(text), "\n"), nil },
+		func(sample string) string { return joinItems(strings.Split(sample, "\n")) },
+	).Default("")
+
+	conversationModel = outer.Declare(tree.DecoratorNode, "Conversation", "Connects the dialogue nodes below it to a person.", buildConversation,
+		channelService, optionsService, conversationInstructions, conversationSample, conversationThreshold, conversationProperties)
+)
+
 // Conversation returns a decorator that connects the dialogue nodes below it to a
 // person. It gives its child's status, or succeeds at an [End] or when the
 // channel's lines are closed. A tree can have only one.
 func Conversation(name string, channel Channel, options *Options, child tree.Node) tree.Node {
-	settings := *cmp.Or(options, &Options{})
-	node := tree.Define("Conversation", name, func() tree.Behavior { return &host{} }, child)
-	return marked(node, misplaced(node)).Setup(func(place *tree.Place) error {
+	o := *cmp.Or(options, &Options{})
+	return conversationModel.New(name, []tree.Node{child}, channelService.Is(channel), optionsService.Is(o), conversationInstructions.Is(o.Instructions),
+		conversationSample.Is(o.Sample), conversationThreshold.Is(o.Threshold), conversationProperties.Is(o.Properties))
+}
+
+func buildConversation(e *tree.Element) tree.Node {
+	channel := channelService.Value(e)
+	if (channel.Listener == nil) != (channel.Transcriber == nil) {
+		e.Errorf("a channel needs both a Listener and a Transcriber, or neither")
+	}
+	o := optionsService.Value(e)
+	o.Instructions = cmp.Or(conversationInstructions.Value(e), o.Instructions)
+	o.Sample = cmp.Or(conversationSample.Value(e), o.Sample)
+	o.Threshold = cmp.Or(conversationThreshold.Value(e), o.Threshold)
+	o.Properties = propertiesOf(e, o.Properties)
+	node := e.Define(func() tree.Behavior { return &host{} })
+	e.Check(append(misplaced(node), checkProbability("the threshold", o.Threshold))...)
+
+	return node.Setup(func(place *tree.Place) error {
+		if other := conversationKey.Get(place.Board()); other != nil && top(other.root) == top(place) {
+			return errors.New("a tree can have only one Conversation")
+		}
 		c := &conversation{
-			Options: settings, channel: channel, root: place, questions: map[*tree.Place]*asking{}, plans: map[*tree.Place][]step{},
+			Options: o, turns: channel.engine(), showsTranscript: channel.ShowsTranscript, root: place,
+			questions: map[*tree.Place]*asking{}, plans: map[*tree.Place][]step{}, errands: make(chan errand),
 			places: placesBelow(place), prints: fingerprints{map[*tree.Place]string{}, map[*tree.Place]string{}},
-			spoken: make(chan string, spokenAhead), floor: make(chan struct{}, 1), errands: make(chan errand),
 		}
 		c.History = cmp.Or(c.History, &History{})
 		c.trail = newTrail(c)
 		c.forget()
-		if other := conversationKey.Get(place.Board()); other != nil && top(other.root) == top(place) {
-			return errors.New("a tree can have only one Conversation")
-		}
 		conversationKey.Set(place.Board(), c)
-		if (channel.Listener == nil) != (channel.Transcriber == nil) {
-			return errors.New("a channel needs both a Listener and a Transcriber, or neither")
-		}
-		return errors.Join(mistakesIn(place.Node()), checkProbability("the threshold", c.Threshold))
+		return mistakesIn(place.Node())
 	})
+}
+
+// propertiesOf puts the program's properties over the element's. A text takes the type
+// of the value that it replaces, since a command line has only texts.
+func propertiesOf(e *tree.Element, given map[string]any) map[string]any {
+	all := map[string]any{}
+	maps.Copy(all, conversationProperties.Value(e))
+	for name, value := range given {
+		_, replacesText := all[name].(string)
+		if text, isText := value.(string); isText && all[name] != nil && !replacesText {
+			value = parseProperty(text)
+			if value == text {
+				e.Errorf("the property %s is given as %.40q; give a value like the file's, %v", name, text, all[name])
+			}
+		}
+		all[name] = value
+	}
+	return all
+}
+
+// parseProperty reads JSON, with a whole number as an int. Anything else is a text.
+func parseProperty(text string) (parsed any) {
+	if whole, err := strconv.Atoi(text); err == nil && strconv.Itoa(whole) == text {
+		return whole
+	}
+	if json.Unmarshal([]byte(text), &parsed) != nil {
+		return text
+	}
+	return parsed
+}
+
+func formatProperty(value any) string {
+	if text, isText := value.(string); isText && parseProperty(text) == value {
+		return text
+	}
+	data, _ := json.Marshal(value) // what does not read back is never written
+	return string(data)
 }
 
 func checkProbability(name string, value float64) error {
@@ -75,12 +147,13 @@ func top(place *tree.Place) *tree.Place {
 
 var conversationKey = tree.NewKey[*conversation]("@dialog", "the conversation's memory")
 
-// A conversation belongs to the ticking goroutine, but for its options, its channel
+// A conversation belongs to the ticking goroutine, but for its options, its engine
 // and the fields that say otherwise.
 type conversation struct {
 	Options
-	channel Channel
-	root    *tree.Place
+	turns           turn.Engine
+	showsTranscript bool
+	root            *tree.Place
 
 	memory
 	questions map[*tree.Place]*asking // those that are running
@@ -98,22 +171,18 @@ type conversation struct {
 	// do, so its next request may have gone out.
 	stoppedMidTurn bool
 
-	arrived          arrival
-	early            int  // lines that were waiting before the conversation started
+	taker            *asking // the question that is dealing with the message
+	waited           bool    // that message is among the history's waiting lines
+	early            *earlyAnswer
+	earlyLines       int  // that were waiting before the conversation started
 	left, ended      bool // the lines were closed; an End was reached
 	loaded           bool // from the history's store
 	waiting, working bool // in this tick, some node waited for the person; some node had work to do
 	quietSince       time.Time
 
 	// For any goroutine:
-	spoken   chan string
-	floor    chan struct{}
-	errands  chan errand
-	notices  notices
-	talking  atomic.Bool  // the person is
-	speaking atomic.Int32 // nodes that have something to say
-	hush     atomic.Pointer[context.CancelFunc]
-	shown    atomic.Pointer[string]
+	errands chan errand
+	shown   atomic.Pointer[string]
 }
 
 // String is for a printed blackboard.
@@ -132,36 +201,32 @@ func of(place *tree.Place) (*conversation, error) {
 
 // A host is the behavior of a Conversation.
 type host struct {
-	hearing, closing tree.Job[struct{}]
-	result           tree.Status
+	closing tree.Job[tree.Status]
 }
 
 func (h *host) Tick(place *tree.Place) (tree.Status, error) {
 	c := conversationKey.Get(place.Board())
-	if _, done, err := h.closing.Collect(); done {
-		return h.result, err
-	} else if h.closing.Busy() {
+	if result, done, err := h.closing.Collect(); done {
+		return result, err
+	}
+	if h.closing.Busy() {
 		return tree.Running, nil
 	}
-	if _, _, err := h.hearing.Collect(); err != nil {
+	if err := c.prepare(); err != nil {
 		return tree.Idle, err
 	}
-	c.waiting, c.working = false, false
-	if c.talking.Load() || c.speaking.Load() > 0 || c.arrived.taker != nil {
-		c.quietSince = place.Now()
-	}
-	if err := h.prepare(c, place); err != nil {
-		return tree.Idle, err
-	}
-	c.runErrands()
 	status, err := c.tick()
+	if c.taker == nil {
+		c.dropEarlyAnswer()
+	}
 	switch {
 	case err != nil:
+		h.Halt(place)
 		return status, err
 	case status != tree.Running:
-		return h.close(c, status)
+		return tree.Running, h.close(c, status)
 	case c.ended:
-		return h.close(c, tree.Success)
+		return tree.Running, h.close(c, tree.Success)
 	case c.left: // what is stored stays at the question that was waiting
 		h.Halt(place)
 		return tree.Success, nil
@@ -169,76 +234,85 @@ func (h *host) Tick(place *tree.Place) (tree.Status, error) {
 	return tree.Running, nil
 }
 
-// prepare starts the conversation, at its first tick and after its history was cleared.
-func (h *host) prepare(c *conversation, place *tree.Place) error {
+// prepare comes before each tick of the child. It starts the conversation at the first, and
+// after its history was cleared.
+func (c *conversation) prepare() error {
+	c.waiting = false
+	c.working = false
 	clears := c.History.timesCleared()
-	starting, cleared := place.Status() != tree.Running, clears != c.clears
+	cleared := clears != c.clears
 	if cleared {
-		place.Children()[0].Halt()
+		c.root.Children()[0].Halt()
 		c.forget()
 		c.clears = clears
 	}
-	if starting {
-		c.left, c.ended = false, false
-		c.entities = entitiesOf(place.Node())
-		if c.channel.Listener != nil {
-			h.hearing.Start(place, c.hear)
+	if cleared || c.root.Status() != tree.Running {
+		if err := c.start(); err != nil {
+			return err
 		}
 	}
-	if starting || cleared {
-		return c.start()
+	c.runErrands()
+	err := c.turns.Tick(c.root)
+	if !c.turns.Quiet() || c.taker != nil {
+		c.quietSince = c.root.Now()
 	}
-	return nil
+	return err
 }
 
-// close stores that the conversation has ended, and then gives the result.
-func (h *host) close(c *conversation, result tree.Status) (tree.Status, error) {
-	h.hearing.Cancel()
+// close stores that the conversation has ended, before the result is given.
+func (h *host) close(c *conversation, result tree.Status) error {
 	c.root.Children()[0].Halt()
-	h.result, c.waiting = result, false
-	if err := c.checkpoint(true); err != nil {
-		return tree.Idle, err
-	}
-	c.History.rewind()
-	h.closing.Start(c.root, func(ctx context.Context) (struct{}, error) {
-		if err := c.History.flush(ctx); err != nil {
-			return struct{}{}, err
-		}
-		return struct{}{}, c.awaitNotices(ctx)
+	c.waiting = false
+	err := c.checkpoint(true)
+	h.Halt(c.root)
+	h.closing.Start(c.root, func(ctx context.Context) (tree.Status, error) {
+		c.turns.Flush()
+		return result, c.History.flush(ctx)
 	})
-	return tree.Running, nil
+	return err
 }
 
 func (h *host) Halt(place *tree.Place) {
-	h.hearing.Cancel()
+	c := conversationKey.Get(place.Board())
 	h.closing.Cancel()
-	conversationKey.Get(place.Board()).History.rewind()
+	c.dropEarlyAnswer()
+	c.turns.Halt()
+	c.History.rewind()
 }
 
-// End returns a leaf that ends its conversation, which succeeds.
-func End(name string) tree.Node {
-	return instant("End", name, func(c *conversation, _ *tree.Place) (tree.Status, error) {
+var endModel = inner.Declare(tree.ActionNode, "End", "Ends the conversation.", func(e *tree.Element) tree.Node {
+	return instant(e, func(c *conversation, _ *tree.Place) (tree.Status, error) {
 		c.ended = true
 		return tree.Running, nil
 	})
-}
+})
 
-// Silence returns a leaf that is Running until nobody has spoken for a time since it
-// started, and then succeeds. Either side's speech starts the time again.
-func Silence(name string, duration time.Duration) tree.Node {
-	return marked(tree.Define("Silence", name, func() tree.Behavior {
+// End returns a leaf that ends its conversation, which succeeds.
+func End(name string) tree.Node { return endModel.New(name, nil) }
+
+var silenceFor = tree.Constant[time.Duration]("for", "Such as 12s.")
+
+var silenceModel = inner.Declare(tree.ActionNode, "Silence", "Waits until nobody has spoken for a time.", func(e *tree.Element) tree.Node {
+	e.Check(checkSilence(silenceFor.Value(e)))
+	return e.Define(func() tree.Behavior {
 		var began time.Time
 		return action(func(c *conversation, place *tree.Place) (tree.Status, error) {
 			if place.Status() != tree.Running {
 				began = place.Now()
 			}
-			if c.silentFor(place, began) < duration {
+			if c.silentFor(place, began) < silenceFor.Value(e) {
 				c.waiting = true
 				return tree.Running, nil
 			}
 			return tree.Success, nil
 		})
-	}).With("for", duration).Passive(), checkSilence(duration))
+	}).Passive()
+}, silenceFor)
+
+// Silence returns a leaf that is Running until nobody has spoken for a time since it
+// started, and then succeeds. Either side's speech starts the time again.
+func Silence(name string, duration time.Duration) tree.Node {
+	return silenceModel.New(name, nil, silenceFor.Is(duration))
 }
 
 func checkSilence(duration time.Duration) error {

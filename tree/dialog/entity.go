@@ -29,7 +29,8 @@ type Entity struct {
 	// kind is the same for entities that find the same values.
 	kind        string
 	find        func(text string) []mention
-	least, most float64 // of a number
+	least, most float64  // of a number
+	values      []string // of a OneOf
 	mistake     error
 
 	topic meaning.Topic // of the question that it is in
@@ -154,7 +155,7 @@ func OneOf(name string, values ...string) Entity {
 		}
 		return all
 	}
-	return Entity{name: name, form: asOneOf, kind: "one of " + strings.Join(values, ", "), find: find}
+	return Entity{name: name, form: asOneOf, kind: "one of " + strings.Join(values, ", "), values: values, find: find}
 }
 
 var wordBreak = regexp.MustCompile(`\b[\s-]+\b|\s+`)

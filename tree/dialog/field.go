@@ -203,26 +203,43 @@ func setEntry(board *tree.Blackboard, name string, value any) error {
 	return board.Store(name, value)
 }
 
-// SetField returns a leaf that sets a field to the value of an expression, and succeeds.
-func SetField(field, expression string) tree.Node {
-	compiled, err := template.Compile(expression)
-	return marked(instant("SetField", field, func(c *conversation, place *tree.Place) (tree.Status, error) {
+var (
+	setField = textPort("field", "Such as context.age or global.name.")
+	setValue = textPort("value", "An expression.")
+)
+
+var setFieldModel = inner.Declare(tree.ActionNode, "SetField", "Sets a field of the conversation's memory.", func(e *tree.Element) tree.Node {
+	compiled, err := template.Compile(setValue.Value(e))
+	e.Check(checkWritable(setField.Value(e)), err)
+	return instant(e, func(c *conversation, place *tree.Place) (tree.Status, error) {
 		value, err := compiled.Value(c.scopes(place))
 		if err != nil {
 			return tree.Idle, err
 		}
-		return tree.Success, Set(place, field, value)
-	}).With("field", field).With("value", expression), checkWritable(field), err)
+		return tree.Success, Set(place, setField.Value(e), value)
+	})
+}, setField, setValue)
+
+// SetField returns a leaf that sets a field to the value of an expression, and succeeds.
+func SetField(field, expression string) tree.Node {
+	return setFieldModel.New(field, nil, setField.Is(field), setValue.Is(expression))
 }
 
-// Compare returns a condition that succeeds if an expression, such as
-// "context.age >= 18", is anything but false, nil, 0 or empty.
-func Compare(expression string) tree.Node {
-	compiled, err := template.Compile(expression)
-	return marked(instant("Compare", expression, func(c *conversation, place *tree.Place) (tree.Status, error) {
+var compareIf = textPort("if", "An expression, such as context.age >= 18.")
+
+var compareModel = inner.Declare(tree.ConditionNode, "Compare", "Succeeds if an expression over the conversation's memory holds.", func(e *tree.Element) tree.Node {
+	compiled, err := template.Compile(compareIf.Value(e))
+	e.Check(err)
+	return instant(e, func(c *conversation, place *tree.Place) (tree.Status, error) {
 		if holds, err := compiled.Holds(c.scopes(place)); !holds {
 			return tree.Failure, err
 		}
 		return tree.Success, nil
-	}).With("if", expression), err)
+	})
+}, compareIf)
+
+// Compare returns a condition that succeeds if an expression, such as
+// "context.age >= 18", is anything but false, nil, 0 or empty.
+func Compare(expression string) tree.Node {
+	return compareModel.New(expression, nil, compareIf.Is(expression))
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 // since a tree never changes.
 type fingerprints struct{ own, wholes map[*tree.Place]string }
 
-// contentKey is for what a dialogue node says or sends, where no parameter shows it.
+// contentKey is for the templates of a Tell or a Question.
 type contentKey struct{}
 
 // of covers a node without its children, and its index among its siblings. The order of
@@ -44,33 +43,14 @@ func (f *fingerprints) whole(place *tree.Place) string {
 	return f.wholes[place]
 }
 
+// describe leaves out the spacing of a node's ports.
 func describe(node tree.Node) string {
-	var parameters []string
-	for name, value := range node.Parameters() {
-		parameters = append(parameters, name+"="+describeValue(value))
+	var ports []string
+	for name, text := range node.Ports() {
+		ports = append(ports, name+"="+strings.Join(strings.Fields(text), " "))
 	}
-	slices.Sort(parameters)
-	content, _ := node.Value(contentKey{}).([]string)
-	if r := routeOf(node); r != nil {
-		content = append([]string{r.Intent.Name}, entityNames(r.Entities)...)
-	}
-	return fmt.Sprintf("%q %q %q %q", node.Kind(), node.Name(), parameters, content)
-}
-
-// describeValue gives only the type of a value that may hold an address, which the next
-// process would not share.
-func describeValue(value any) string {
-	if key, ok := value.(interface{ Name() string }); ok {
-		return "{" + key.Name() + "}"
-	}
-	t := reflect.TypeOf(value)
-	if t != nil && t.Kind() == reflect.Slice {
-		t = t.Elem()
-	}
-	if t != nil && (t.Kind() == reflect.String || t.Kind() <= reflect.Float64) {
-		return strings.Join(strings.Fields(fmt.Sprint(value)), " ")
-	}
-	return fmt.Sprintf("%T", value)
+	slices.Sort(ports)
+	return fmt.Sprintf("%q %q %q", node.Kind(), node.Name(), ports)
 }
 
 func digest(parts ...any) string {

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/tree/internal/transcript"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // HistoryOptions configure a [History]. The zero value keeps every message word for
@@ -93,7 +93,7 @@ func (h *History) Load() []sapwood.Message {
 	defer h.mutex.Unlock()
 	var messages []sapwood.Message
 	if h.record.Summary != "" {
-		messages = append(messages, transcript.SummaryMessage(h.record.Summary))
+		messages = append(messages, turn.SummaryMessage(h.record.Summary))
 	}
 	messages = append(messages, h.record.Messages...)
 	for _, e := range h.pending {
@@ -145,13 +145,13 @@ func turns(messages []sapwood.Message) int {
 			users++
 		}
 	}
-	return max(users, (len(messages)-users)/transcript.RepliesInATurn)
+	return max(users, (len(messages)-users)/turn.RepliesInATurn)
 }
 
 // keepLast drops the messages before so many turns, among the first count.
 func (h *History) keepLast(keep, count int) {
 	start, seen := count, map[sapwood.Role]int{}
-	for start > 0 && seen[sapwood.User] < keep && seen[sapwood.Assistant]/transcript.RepliesInATurn < keep {
+	for start > 0 && seen[sapwood.User] < keep && seen[sapwood.Assistant]/turn.RepliesInATurn < keep {
 		start--
 		seen[h.record.Messages[start].Role]++
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // These methods are for a Conversation, whose messages must be stored together with the
@@ -14,7 +15,7 @@ import (
 func (h *History) take(line string) bool {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	waited := h.taken < len(h.margin.Waiting) && h.margin.Waiting[h.taken] == line
+	waited := h.taken < len(h.margin.Waiting) && turn.Clean(h.margin.Waiting[h.taken]) == turn.Clean(line)
 	if waited {
 		h.taken++
 	}

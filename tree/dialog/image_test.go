@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 func TestAHistorysImagesReachThePrompt(t *testing.T) {
@@ -14,7 +15,7 @@ func TestAHistorysImagesReachThePrompt(t *testing.T) {
 	if got := chatOf("Be kind.", history, "").Messages[1:]; !slices.Equal(got, history) {
 		t.Errorf("the prompt has %v", got)
 	}
-	if got := transcriptOf(history); !strings.Contains(got, "(shows an image) Here.") {
+	if got := turn.Quote(history); !strings.Contains(got, "(shows an image) Here.") {
 		t.Errorf("the summariser is given %s", got)
 	}
 }

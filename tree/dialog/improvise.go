@@ -10,6 +10,7 @@ import (
 
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
+	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
 // A Skill is something that [Improvise] may do.
@@ -23,15 +24,26 @@ type Skill struct {
 
 type skillKey struct{}
 
+var (
+	allowAction      = textPort("action", "Its name, which the model reads.")
+	allowDescription = textPort("description", "What it does.")
+	allowArgument    = schemaPort("argument", "The type of message.argument, if the model is to give one.").Default("")
+)
+
+var allowModel = inner.Declare(tree.DecoratorNode, "Allow", "An action that Improvise may plan.", func(e *tree.Element) tree.Node {
+	skill := Skill{allowAction.Value(e), allowDescription.Value(e), allowArgument.Value(e)}
+	if skill.Name == "" {
+		e.Check(errors.New("a skill needs a name"))
+	}
+	if skill.Argument != nil && !json.Valid(skill.Argument) {
+		e.Check(errors.New("the argument's schema is not JSON"))
+	}
+	return carrier(e, skillKey{}, skill)
+}, allowAction, allowDescription, allowArgument)
+
 // Allow returns a child of [Improvise] that does a skill.
 func Allow(skill Skill, child tree.Node) tree.Node {
-	var err error
-	if skill.Name == "" {
-		err = errors.New("a skill needs a name")
-	} else if skill.Argument != nil && !json.Valid(skill.Argument) {
-		err = errors.New("the argument's schema is not JSON")
-	}
-	return marked(tree.Define("Allow", skill.Name, func() tree.Behavior { return passThrough{} }, child).With(skillKey{}, skill), err)
+	return allowModel.New(skill.Name, []tree.Node{child}, allowAction.Is(skill.Name), allowDescription.Is(skill.Description), allowArgument.Is(skill.Argument))
 }
 
 // An Improvisation is what [Improvise] has the model plan.
@@ -45,26 +57,33 @@ type Improvisation struct {
 	MaxSteps int
 }
 
+var (
+	planDescription = textPort("description", "A template that says what the plan is for.")
+	planSteps       = tree.Constant[int]("max_steps", "The longest plan.").Default("5")
+)
+
+var improviseModel = inner.Declare(tree.ControlNode, "Improvise", "Has the model plan a sequence of its children, and runs it.", func(e *tree.Element) tree.Node {
+	planner := improviser{description: templateOf(e, planDescription.Value(e)), maxSteps: cmp.Or(planSteps.Value(e), 5)}
+	for _, node := range e.Children {
+		skill, isSkill := node.Value(skillKey{}).(Skill)
+		if !isSkill {
+			e.Check(fmt.Errorf("%s is not a skill; put it inside Allow", node.Kind()))
+		} else if planner.index(skill.Name) >= 0 {
+			e.Check(fmt.Errorf("two skills are named %q", skill.Name))
+		}
+		planner.skills = append(planner.skills, skill)
+	}
+	if len(e.Children) == 0 || planner.maxSteps < 0 {
+		e.Check(errors.New("it needs at least one skill, and at least one step"))
+	}
+	return e.Define(func() tree.Behavior { return new(planner) })
+}, service.Generator, planDescription, planSteps)
+
 // Improvise returns a control that has the model plan a sequence of its children, from
 // a description and the conversation. It runs the plan as a Sequence would, and then
 // drops it. Its children come from [Allow], and nothing else can be in a plan.
 func Improvise(name string, improvisation Improvisation, skills ...tree.Node) tree.Node {
-	description, maxSteps := improvisation.Description, improvisation.MaxSteps
-	parsed, err := template.Parse(description)
-	planner := improviser{description: parsed, maxSteps: cmp.Or(maxSteps, 5)}
-	for _, node := range skills {
-		skill, ok := node.Value(skillKey{}).(Skill)
-		if !ok {
-			err = errors.Join(err, fmt.Errorf("%s is not a skill; put it inside Allow", node.Kind()))
-		} else if planner.index(skill.Name) >= 0 {
-			err = errors.Join(err, fmt.Errorf("two skills are named %q", skill.Name))
-		}
-		planner.skills = append(planner.skills, skill)
-	}
-	if len(skills) == 0 || maxSteps < 0 {
-		err = errors.Join(err, errors.New("it needs at least one skill, and at least one step"))
-	}
-	return marked(tree.Define("Improvise", name, func() tree.Behavior { return new(planner) }, skills...).With("description", description), err)
+	return improviseModel.New(name, skills, planDescription.Is(improvisation.Description), unlessZero(planSteps, improvisation.MaxSteps))
 }
 
 type improviser struct {
@@ -88,18 +107,21 @@ func (m *improviser) Tick(place *tree.Place) (tree.Status, error) {
 	c, err := of(place)
 	if err != nil {
 		return tree.Idle, err
-	} else if place.Status() != tree.Running && !m.resume(c, place) {
+	}
+	if place.Status() != tree.Running && !m.resume(c, place) {
 		c.working = true
 		return tree.Running, m.start(c, place)
 	}
 	if m.job.Busy() {
 		c.working = true
 		plan, done, err := m.job.Collect()
-		if c.plans[place] = plan; !done || err != nil {
+		if !done || err != nil {
 			return tree.Running, err
-		} else if plan == nil {
+		}
+		if plan == nil {
 			return tree.Failure, nil
 		}
+		c.plans[place] = plan
 	}
 	for ; len(c.plans[place]) > 0; c.plans[place] = c.plans[place][1:] {
 		child := place.Children()[m.index(c.plans[place][0].Action)]

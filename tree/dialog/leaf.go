@@ -1,12 +1,11 @@
 package dialog
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/sapwood/sapwood/tree"
-	"github.com/sapwood/sapwood/tree/internal/mistake"
 )
 
 // An action is a behavior, inside a conversation, with nothing of its own to halt.
@@ -22,8 +21,8 @@ func (a action) Tick(place *tree.Place) (tree.Status, error) {
 
 func (action) Halt(*tree.Place) {}
 
-func instant(kind, name string, tick action, children ...tree.Node) tree.Node {
-	return tree.Define(kind, name, func() tree.Behavior { return tick }, children...).Passive()
+func instant(e *tree.Element, tick action) tree.Node {
+	return e.Define(func() tree.Behavior { return tick }).Passive()
 }
 
 // passThrough is the behavior of a decorator that only carries something for other nodes.
@@ -33,69 +32,46 @@ func (passThrough) Tick(place *tree.Place) (tree.Status, error) { return place.C
 
 func (passThrough) Halt(*tree.Place) {}
 
-// Work runs in the background, and returns what is left to do on the ticking
-// goroutine. Nil there means success.
-type work func(context.Context) (action, error)
-
-// A slowLeaf reads the conversation when it starts, and changes its memory only when
-// it finishes.
-type slowLeaf struct {
-	begin func(*conversation, *tree.Place) (work, error)
-	job   tree.Job[action]
+func carrier(e *tree.Element, key, value any) tree.Node {
+	return e.Define(func() tree.Behavior { return passThrough{} }).With(key, value)
 }
 
-func slow(kind, name string, begin func(*conversation, *tree.Place) (work, error)) tree.Node {
-	return tree.Define(kind, name, func() tree.Behavior { return &slowLeaf{begin: begin} }).Passive()
-}
-
-func (s *slowLeaf) Tick(place *tree.Place) (tree.Status, error) {
-	c, err := of(place)
-	if err != nil {
+// slow is [tree.Slow] inside a conversation.
+func slow(begin func(*conversation, *tree.Place) (tree.Work, error)) tree.Node {
+	noteWork := func(place *tree.Place) (tree.Status, error) {
+		c, err := of(place)
+		if err == nil {
+			c.working = true
+		}
 		return tree.Idle, err
 	}
-	if c.working = true; !s.job.Busy() {
-		work, err := s.begin(c, place)
-		if err == nil {
-			s.job.Start(place, work)
-		}
-		return tree.Running, err
-	}
-	finish, done, err := s.job.Collect()
-	if !done || err != nil {
-		return tree.Running, err
-	} else if finish == nil {
-		return tree.Success, nil
-	}
-	return finish(c, place)
+	return tree.Slow("", func(place *tree.Place) (tree.Work, error) {
+		return begin(conversationKey.Get(place.Board()), place)
+	}).Guard(noteWork).Passive()
 }
-
-func (s *slowLeaf) Halt(*tree.Place) { s.job.Cancel() }
-
-func marked(node tree.Node, mistakes ...error) tree.Node { return mistake.Mark(node, mistakes...) }
 
 // misplaced returns the routes and skills below a node that nothing would pick.
-func misplaced(parent tree.Node) (err error) {
+func misplaced(parent tree.Node) (mistakes []error) {
 	for _, child := range parent.Children() {
 		if routeOf(child) != nil && parent.Kind() != "Question" {
-			err = errors.Join(err, fmt.Errorf("%s must be directly below a Question, and one is below %s", child.Kind(), parent.Kind()))
+			mistakes = append(mistakes, fmt.Errorf("%s must be directly below a Question, and one is below %s", child.Kind(), parent.Kind()))
 		} else if child.Value(skillKey{}) != nil && parent.Kind() != "Improvise" {
-			err = errors.Join(err, fmt.Errorf("%s must be directly below Improvise, and one is below %s", child.Kind(), parent.Kind()))
+			mistakes = append(mistakes, fmt.Errorf("%s must be directly below Improvise, and one is below %s", child.Kind(), parent.Kind()))
 		}
-		err = errors.Join(err, misplaced(child))
+		mistakes = append(mistakes, misplaced(child)...)
 	}
-	return err
+	return mistakes
 }
 
-// mistakesIn returns those of the dialogue nodes at and below a node.
-func mistakesIn(node tree.Node) error {
-	var all []error
-	if err := mistake.Of(node); err != nil {
-		all = append(all, fmt.Errorf("%s %q: %w", node.Kind(), node.Name(), err))
+// mistakesIn returns those of the nodes at and below a node.
+func mistakesIn(node tree.Node) (all error) {
+	if node.Err() != nil {
+		all = fmt.Errorf("%q: %w", cmp.Or(node.Name(), node.Kind()), node.Err())
 	}
 	for _, child := range node.Children() {
-		all = append(all, mistakesIn(child))
+		all = errors.Join(all, mistakesIn(child))
 	}
-	return errors.Join(all...)
+	return all
 }
 
 var (

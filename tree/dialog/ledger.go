@@ -229,7 +229,7 @@ func (c *conversation) sendOnce(ctx context.Context, place *tree.Place, what, ta
 	case earlier.Content != s.Content:
 		return nil, &notSentError{what, whyDifferent}
 	default:
-		c.notify(fmt.Sprintf("%s is not sent again: it succeeded before the tree was changed", what))
+		c.turns.Notify(fmt.Sprintf("%s is not sent again: it succeeded before the tree was changed", what))
 		return earlier.Outcome, nil
 	}
 	result := send(s.Key)
@@ -239,9 +239,15 @@ func (c *conversation) sendOnce(ctx context.Context, place *tree.Place, what, ta
 	return result, c.save(ctx, func() { s.Outcome = result })
 }
 
-// failure returns the action that fails a node, with the cause in context.error.
-func failure(cause error) action {
-	return func(_ *conversation, place *tree.Place) (tree.Status, error) {
+// refuseToResend tells the person too.
+func (c *conversation) refuseToResend(cause *notSentError) tree.Finish {
+	c.turns.Notify(cause.Error())
+	return failure(cause)
+}
+
+// failure fails a node, with the cause in context.error.
+func failure(cause error) tree.Finish {
+	return func(place *tree.Place) (tree.Status, error) {
 		return tree.Failure, Set(place, "context.error", cause.Error())
 	}
 }

@@ -8,137 +8,156 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // listening is a question's state while it has no route.
 type listening struct {
-	stage      stage
-	job        tree.Job[action]
-	since      time.Time // when it began to wait
+	asked      bool // the prompt has been begun, and has had no answer
+	prompted   bool // the channel has been told that an answer is awaited
+	job        tree.Job[tree.Finish]
+	since      time.Time      // when it began to wait
+	understood *understanding // waits for the message to be final
 	classifier *Classifier
 }
 
-type stage int
-
-const (
-	toAsk stage = iota
-	waiting
-)
+// An understanding is what a question makes of a message.
+type understanding struct {
+	*reading
+	Classification
+	refusal string // if the message is refused
+}
 
 // listen asks, waits for a message, and hands it to a route of this question or of one above.
 func (a *asking) listen() (tree.Status, error) {
-	if a.job.Busy() {
-		then, done, err := a.job.Collect()
-		if !done || err != nil {
-			a.c.working = true
-			return tree.Running, err
-		}
+	c := a.c
+	if c.taker == a && c.turns.Changed() {
+		c.dropEarlyAnswer()
+		a.letGo()
+	}
+	finish, done, err := a.job.Collect()
+	if done {
 		a.since = a.place.Now()
-		if a.place.Wake(); then != nil {
-			a.c.working = true
-			return then(a.c, a.place)
+		a.place.Wake()
+	}
+	if finish != nil && err == nil {
+		_, err = finish(a.place)
+	}
+	switch {
+	case a.job.Busy(), err != nil:
+	case a.understood != nil:
+		if c.turns.Final() {
+			err = a.respond(*a.understood)
 		}
+	case !a.asked && a.hasGivenUp():
+		return tree.Failure, nil
+	case !a.asked:
+		a.asked = true
+		a.prompted = false
+		err = c.say(&a.job, a.place, a.prompt)
+	case !a.prompted && c.turns.OnReady != nil:
+		a.prompted = true
+		a.job.Start(a.place, func(ctx context.Context) (tree.Finish, error) { return nil, c.turns.Ready(ctx) })
+	default:
+		return tree.Running, a.wait()
 	}
-	if a.stage == toAsk {
-		a.c.working = true
-		return a.ask()
+	c.working = true
+	return tree.Running, err
+}
+
+// letGo gives the message back, for this question or another to take afresh.
+func (a *asking) letGo() {
+	a.job.Cancel()
+	a.understood = nil
+	if a.c.taker == a {
+		a.c.taker = nil
 	}
-	if message, ok := a.c.next(a); ok {
+}
+
+func (a *asking) hasGivenUp() bool {
+	retries := questionRetries.Value(a.settings)
+	isLimited := retries != 0 || len(questionPrompts.Value(a.settings)) > 0 && !questionLoops.Value(a.settings)
+	return isLimited && a.Misses > max(cmp.Or(retries, 3), 0)
+}
+
+func (a *asking) wait() error {
+	if text, found := a.c.next(a); found {
 		a.c.working = true
-		return tree.Running, a.understand(message)
+		return a.understand(text)
 	}
 	a.c.waiting = true
-	for _, child := range a.place.Children() {
-		if r := routeOf(child.Node()); r.kind == bySilence && a.c.silentFor(a.place, a.since) >= r.silence {
-			a.picked, a.stage, a.c.working = &pick{Route: child.Path()}, toAsk, true
-			a.Misses++
-			break
-		}
+	route := a.child(a.first(bySilence))
+	if route != nil && a.c.silentFor(a.place, a.since) >= routeOf(route.Node()).silence {
+		a.picked = &pick{Route: route.Path()}
+		a.asked = false
+		a.Misses++
+		a.c.working = true
 	}
-	return tree.Running, nil
+	return nil
 }
 
-func (a *asking) ask() (tree.Status, error) {
-	if limited := a.Retries != 0 || len(a.prompts) > 0 && !a.Loop; limited && a.Misses > max(cmp.Or(a.Retries, 3), 0) {
-		return tree.Failure, nil
-	}
-	text, err := a.c.nextOf(a.place, a.prompts, a.StayOnLast)
-	if err != nil {
-		return tree.Idle, err
-	}
-	c, say := a.c, a.c.say(a.place, false, saying(text))
-	a.stage = waiting
-	a.job.Start(a.place, func(ctx context.Context) (action, error) {
-		if _, err := say(ctx); err != nil || c.channel.OnReady == nil {
-			return nil, err
-		}
-		return nil, c.withFloor(ctx, func() error { c.channel.OnReady(); return nil })
-	})
-	return tree.Running, nil
-}
-
-// understand has the rails check a message, and finds its intent.
-func (a *asking) understand(message arrival) (err error) {
-	c, text := a.c, message.text
+// understand has the rails check a message, and finds its intent. That changes nothing, so
+// it need not wait for the end of the turn.
+func (a *asking) understand(text string) (err error) {
+	c := a.c
 	if intents := a.intents(); a.classifier == nil && len(intents) > 0 {
 		if a.classifier, err = NewClassifier(c.Chooser, intents, c.Threshold); err != nil {
 			return err
 		}
 	}
-	reading := read(text, c.entities)
-	classifier, bare, rails := a.classifier, a.isBareAnswer(reading), railsAbove(a.place, inputRail)
-	a.job.Start(a.place, func(ctx context.Context) (action, error) {
-		if message.spoken {
-			if err := c.withFloor(ctx, func() error { notify(c.channel.OnHeard, text); return nil }); err != nil {
-				return nil, err
+	m := understanding{reading: read(text, c.entities)}
+	isBare := a.isBareAnswer(m.reading)
+	classifier := a.classifier
+	a.job.Start(a.place, func(ctx context.Context) (_ tree.Finish, err error) {
+		m.refusal, err = c.refusal(ctx, railsAbove(a.place, inputRail), text)
+		if m.refusal == "" && err == nil && classifier != nil {
+			m.Classification = classifier.exact(text)
+			if m.Intent == "" && !isBare {
+				m.Classification, err = classifier.Classify(ctx, text)
 			}
 		}
-		if refusal, err := c.refusal(ctx, rails, text); refusal != "" || err != nil {
-			return a.refuse(refusal), err
+		if turn.TooLong(err) {
+			m.refusal = tooLongReply
+		} else if err != nil {
+			return nil, err
 		}
-		var found Classification
-		var err error
-		if classifier != nil {
-			if found = classifier.exact(text); found.Intent == "" && !bare {
-				found, err = classifier.Classify(ctx, text)
+		return func(*tree.Place) (tree.Status, error) {
+			a.understood = &m
+			if m.refusal == "" && !c.turns.Final() {
+				a.answerEarly(m)
 			}
-		}
-		if tooLong(err) {
-			return a.refuse(tooLongReply), nil
-		}
-		return func(*conversation, *tree.Place) (tree.Status, error) { return a.dispatch(reading, found), nil }, err
+			return tree.Running, nil
+		}, nil
 	})
 	return nil
 }
 
-func (a *asking) refuse(refusal string) action {
-	return func(c *conversation, place *tree.Place) (tree.Status, error) {
-		c.noteRefused()
-		c.arrived, a.stage = arrival{}, toAsk
-		a.job.Start(place, c.say(place, false, func(ctx context.Context, u *utterance) error {
-			u.show(ctx, refusal)
-			return nil
-		}))
-		return tree.Running, nil
-	}
-}
-
-// dispatch hands a message to the route that takes it.
-func (a *asking) dispatch(r *reading, found Classification) tree.Status {
+// respond hands a message to the route that takes it, or refuses it.
+func (a *asking) respond(m understanding) error {
 	c := a.c
-	c.arrived, a.stage = arrival{}, toAsk
-	c.History.note(sapwood.Message{Role: sapwood.User, Content: r.text})
-
-	p := a.choose(r, found.Intent)
-	c.setMessage(r, found, p)
-	c.keepSpare(r, p)
+	a.understood = nil
+	a.asked = false
+	if m.refusal != "" && c.waited {
+		c.History.noteEntry(entry{sapwood.Message{Role: sapwood.System, Content: "A message was refused here, and is not kept."}, true})
+	}
+	c.done()
+	if m.refusal != "" {
+		return c.say(&a.job, a.place, func(u *utterance, _ []sapwood.Message) error {
+			u.Check = nil
+			return fixed(m.refusal)(u, nil)
+		})
+	}
+	c.History.note(sapwood.Message{Role: sapwood.User, Content: m.text})
+	p := a.choose(m.reading, m.Intent)
+	c.setMessage(m.reading, m.Classification, p)
+	c.keepSpare(m.reading, p)
 	if p.taker == nil || routeOf(p.taker.child(p.Route).Node()).kind == byHelper {
 		a.Misses++
 	}
 	if p.taker != nil {
 		p.taker.picked = &p
 	}
-	return tree.Running
+	return nil
 }
 
 // setMessage fills the scope message.
@@ -150,7 +169,7 @@ func (c *conversation) setMessage(r *reading, found Classification, taken pick) 
 		}
 	}
 	c.LastAnswer = lastAnswer{}
-	for _, m := range taken.used {
+	for _, m := range slices.SortedFunc(slices.Values(taken.used), func(a, b mention) int { return a.Start - b.Start }) {
 		c.Message[m.Entity] = m.Value
 		c.LastAnswer = lastAnswer{Question: taken.taker.place.Path(), Kind: m.Kind}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // plan returns nil if the model's context has no room for one.
@@ -15,7 +16,7 @@ func (m *improviser) plan(ctx context.Context, c *conversation, history []sapwoo
 	skills := m.skills
 	if message := lastHeard(history); m.maxSteps == 1 && len(skills) > 1 && c.Chooser != nil && message != "" {
 		best, err := fittest(ctx, c.Chooser, skills, purpose, message)
-		if tooLong(err) {
+		if turn.TooLong(err) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err

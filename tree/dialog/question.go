@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood/tree"
-	"github.com/sapwood/sapwood/tree/dialog/internal/template"
 )
 
 // QuestionOptions configure a [Question]. The zero value works, and so does nil.
@@ -31,6 +30,18 @@ type QuestionOptions struct {
 	Forget bool
 }
 
+var (
+	questionPrompts   = listPort("prompts", "Templates, with | between them. With none it only waits.").Default("")
+	questionRetries   = tree.Constant[int]("retries", "How often to ask again; 0 is the default, and -1 is never.").Default("0")
+	questionStays     = switchPort("stay_on_last", "Whether to repeat the last prompt, and not cycle.")
+	questionLoops     = switchPort("loop", "Whether to ask again after every route.")
+	questionAlwaysAsk = switchPort("always_ask", "Whether to ask even if an earlier message held the answer.")
+	questionForgets   = switchPort("forget", "Whether a route's fields end with it.")
+
+	questionModel = inner.Declare(tree.ControlNode, "Question", "Asks, waits for a message, and runs the route that takes it.", buildQuestion,
+		questionPrompts, questionStays, questionRetries, questionLoops, questionAlwaysAsk, questionForgets)
+)
+
 // Question returns a control that asks, waits for a message, and gives the status
 // of the route that takes it. Its children are routes: [On], [Otherwise], [Helper],
 // [OnSilence] and [OnChange].
@@ -41,28 +52,35 @@ type QuestionOptions struct {
 // route again.
 func Question(name string, options *QuestionOptions, routes ...tree.Node) tree.Node {
 	o := *cmp.Or(options, &QuestionOptions{})
-	prompts, err := parseAll(o.Prompts)
+	return questionModel.New(name, routes, questionPrompts.Is(o.Prompts), questionStays.Is(o.StayOnLast), questionRetries.Is(o.Retries),
+		questionLoops.Is(o.Loop), questionAlwaysAsk.Is(o.AlwaysAsk), questionForgets.Is(o.Forget))
+}
+
+func buildQuestion(e *tree.Element) tree.Node {
 	var intents []Intent
 	kinds := map[routeKind]int{}
-	for _, node := range routes {
+	for _, node := range e.Children {
 		r := routeOf(node)
 		if r == nil {
-			err = errors.Join(err, fmt.Errorf("%s is not a route; put it inside On, Otherwise, Helper, OnSilence or OnChange", node.Kind()))
-		} else if kinds[r.kind]++; r.kind != byMatch && kinds[r.kind] == 2 {
-			err = errors.Join(err, fmt.Errorf("a question can have only one %s", node.Kind()))
-		} else {
-			intents = withIntent(intents, r.Intent)
+			e.Check(fmt.Errorf("%s is not a route; put it inside On, Otherwise, Helper, OnSilence or OnChange", node.Kind()))
+			continue
 		}
+		kinds[r.kind]++
+		if r.kind != byMatch && kinds[r.kind] == 2 {
+			e.Check(fmt.Errorf("a question can have only one %s", node.Kind()))
+		}
+		intents = withIntent(intents, r.Intent)
 	}
 	if len(intents) > 0 {
-		_, mistake := NewClassifier(nil, intents, 0)
-		err = errors.Join(err, mistake)
+		_, err := NewClassifier(nil, intents, 0)
+		e.Check(err)
 	}
-	if len(routes) == 0 {
-		err = errors.New("a question needs at least one route")
+	if len(e.Children) == 0 {
+		e.Check(errors.New("a question needs at least one route"))
 	}
-	node := tree.Define("Question", name, func() tree.Behavior { return &asking{QuestionOptions: o, prompts: prompts} }, routes...)
-	return marked(node.With(contentKey{}, o.Prompts), err)
+	prompt := inTurns(e, questionPrompts.Value(e), questionStays.Value(e))
+	node := e.Define(func() tree.Behavior { return &asking{settings: e, prompt: prompt} })
+	return node.With(contentKey{}, questionPrompts.Value(e)).With(authorKey{}, prompt)
 }
 
 // progress is what a running question stores.
@@ -74,10 +92,10 @@ type progress struct {
 }
 
 type asking struct {
-	QuestionOptions
-	prompts []template.Template
-	c       *conversation
-	place   *tree.Place
+	settings *tree.Element
+	prompt   author
+	c        *conversation
+	place    *tree.Place
 
 	progress
 	picked *pick // for the next tick to start
@@ -100,7 +118,8 @@ func (a *asking) Tick(place *tree.Place) (status tree.Status, err error) {
 	if len(a.Routes) > 0 {
 		status, err = a.follow()
 	}
-	if status = cmp.Or(status, tree.Running); status != tree.Running || err != nil {
+	status = cmp.Or(status, tree.Running)
+	if status != tree.Running || err != nil {
 		a.Halt(place)
 	}
 	return status, err
@@ -110,19 +129,21 @@ func (a *asking) start(place *tree.Place) (err error) {
 	if a.c, err = of(place); err != nil {
 		return err
 	}
-	a.place, a.c.questions[place], a.progress, a.picked, a.stage = place, a, progress{}, nil, toAsk
-	if s := a.c.resuming; s != nil {
-		if saved, ok := s.Questions[place.Path()]; ok {
-			delete(s.Questions, place.Path())
-			gone := func(path string) bool { return a.child(path) == nil }
-			if !slices.ContainsFunc(saved.Routes, gone) && (saved.Proposed == nil || !gone(saved.Proposed.Route)) {
-				a.progress = saved
-			}
-			return nil
+	a.place = place
+	a.c.questions[place] = a
+	a.progress = progress{}
+	a.picked = nil
+	a.asked = false
+	if saved, isSaved := a.c.saved.Questions[place.Path()]; isSaved && a.c.resuming != nil {
+		delete(a.c.saved.Questions, place.Path())
+		gone := func(path string) bool { return a.child(path) == nil }
+		if !slices.ContainsFunc(saved.Routes, gone) && (saved.Proposed == nil || !gone(saved.Proposed.Route)) {
+			a.progress = saved
 		}
+		return nil
 	}
 	a.dropOwnSpare()
-	if !a.AlwaysAsk {
+	if !questionAlwaysAsk.Value(a.settings) {
 		if p, ok := a.answered(); ok {
 			a.picked = &p
 		}
@@ -131,9 +152,7 @@ func (a *asking) start(place *tree.Place) (err error) {
 }
 
 func (a *asking) Halt(place *tree.Place) {
-	if a.job.Cancel(); a.c.arrived.taker == a {
-		a.c.arrived.taker = nil
-	}
+	a.letGo()
 	for len(a.Routes) > 0 {
 		a.pop(false)
 	}
@@ -193,7 +212,8 @@ func (a *asking) follow() (tree.Status, error) {
 		return status, err
 	}
 	r := routeOf(child.Node())
-	a.pop(!a.Forget && r.kind != byChange)
+	loops := questionLoops.Value(a.settings)
+	a.pop(!questionForgets.Value(a.settings) && r.kind != byChange)
 	a.place.Wake()
 	switch {
 	case r.kind == byChange:
@@ -201,9 +221,9 @@ func (a *asking) follow() (tree.Status, error) {
 			a.restart(*a.Proposed)
 		}
 		a.Proposed = nil
-	case status == tree.Failure, last == 0 && !r.Again && !a.Loop:
+	case status == tree.Failure, last == 0 && !r.Again && !loops:
 		return status, nil
-	case last == 0 && a.Loop && r.kind != byHelper && r.kind != bySilence:
+	case last == 0 && loops && r.kind != byHelper && r.kind != bySilence:
 		a.Misses = 0
 		a.dropOwnSpare()
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/service"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // A Rail blocks a text if the conversation's Chooser answers yes to a question about it.
@@ -28,27 +30,45 @@ type Rail struct {
 
 const defaultRefusal = "Sorry, I can't help with that."
 
+var (
+	railQuestion  = textPort("question", "A yes blocks the text.")
+	railBlocked   = listPort("blocked", "Examples to block, with | between them.").Default("")
+	railPassed    = listPort("passed", "Examples to pass, likewise.").Default("")
+	railThreshold = tree.Constant[float64]("threshold", "The probability of yes that blocks.").Default("0.5")
+	railRefusal   = textPort("refusal", "What is said instead.").Default("")
+
+	inputRailModel  = declareRail(inputRail, "Checks each message to the questions below it.")
+	outputRailModel = declareRail(outputRail, "Checks each sentence that is said below it.")
+)
+
 // InputRail returns a decorator that checks each message to the questions below it. A
 // blocked one reaches no node and no history. It may be above the [Conversation].
-func InputRail(rail Rail, child tree.Node) tree.Node { return rail.node(inputRail, child) }
+func InputRail(rail Rail, child tree.Node) tree.Node { return rail.node(inputRailModel, child) }
 
 // OutputRail returns a decorator that checks each sentence that the dialogue nodes below
 // it say. A blocked one, and the rest of its reply, is neither shown nor spoken. It may
 // be above the [Conversation].
-func OutputRail(rail Rail, child tree.Node) tree.Node { return rail.node(outputRail, child) }
+func OutputRail(rail Rail, child tree.Node) tree.Node { return rail.node(outputRailModel, child) }
 
 // A railKind is also the key of the rail in its node.
 type railKind string
 
 const inputRail, outputRail railKind = "InputRail", "OutputRail"
 
-func (r Rail) node(kind railKind, child tree.Node) tree.Node {
-	var err error
-	if strings.TrimSpace(r.Question) == "" {
-		err = errors.New("a rail needs a question")
-	}
-	node := tree.Define(string(kind), r.Question, func() tree.Behavior { return passThrough{} }, child)
-	return marked(node.With(kind, r), err, checkProbability("the rail's threshold", r.Threshold))
+func (r Rail) node(model *tree.Model, child tree.Node) tree.Node {
+	return model.New(r.Question, []tree.Node{child}, railQuestion.Is(r.Question), railBlocked.Is(r.Blocked), railPassed.Is(r.Passed),
+		unlessZero(railThreshold, r.Threshold), railRefusal.Is(r.Refusal))
+}
+
+func declareRail(kind railKind, description string) *tree.Model {
+	return outer.Declare(tree.DecoratorNode, string(kind), description, func(e *tree.Element) tree.Node {
+		r := Rail{railQuestion.Value(e), railBlocked.Value(e), railPassed.Value(e), railThreshold.Value(e), railRefusal.Value(e)}
+		if strings.TrimSpace(r.Question) == "" {
+			e.Check(errors.New("a rail needs a question"))
+		}
+		e.Check(checkProbability("the rail's threshold", r.Threshold))
+		return carrier(e, kind, r)
+	}, service.Chooser, railQuestion, railBlocked, railPassed, railThreshold, railRefusal)
 }
 
 // railsAbove returns the outermost first.
@@ -70,9 +90,10 @@ func (c *conversation) refusal(ctx context.Context, rails []Rail, text string) (
 			return "", fmt.Errorf("the rail %q: %w", rail.Question, errNoChooser)
 		}
 		choice, err := c.Chooser.Choose(ctx, rail.request(text))
-		if tooLong(err) || err == nil && !(choice.Probabilities[0] < cmp.Or(rail.Threshold, 0.5)) {
+		if turn.TooLong(err) || err == nil && !(choice.Probabilities[0] < cmp.Or(rail.Threshold, 0.5)) {
 			return cmp.Or(rail.Refusal, defaultRefusal), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", fmt.Errorf("the rail %q: %w", rail.Question, err)
 		}
 	}

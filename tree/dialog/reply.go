@@ -9,11 +9,13 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
+	"github.com/sapwood/sapwood/tree/internal/service"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 const (
 	defaultInstructions = "You are a friendly assistant. Answer in one to three short, plain sentences."
-	defaultTokens       = 256
+	tooLongReply        = "Sorry, that is too long for me. Please say it more briefly."
 )
 
 // ReplyOptions configure [Reply]. The zero value works, and so does nil.
@@ -28,66 +30,105 @@ type ReplyOptions struct {
 	Adjust func(*sapwood.GenerateRequest)
 }
 
+var (
+	replyInstructions = textPort("instructions", "A template to add to the conversation's.").Default("")
+	replyTools        = needsChooser(listPort("tools", "The program's tools that it may call, with | between them.")).Default("")
+	replySteps        = tree.Constant[int]("max_steps", "The most calls of tools.").Default("4")
+	replyTokens       = tree.Constant[int]("max_tokens", "The longest reply.").Default("256")
+	replyAdjust       = service.Code[func(*sapwood.GenerateRequest)]("Adjust")
+	toolService       = service.New[[]Tool]("Tools")
+
+	replyModel = inner.Declare(tree.ActionNode, "Reply", "Has the model go on with the conversation.", buildReply,
+		service.Generator, toolService, replyInstructions, replyTools, replySteps, replyTokens)
+)
+
 // Reply returns a leaf that has the model go on with the conversation, in its own
 // words, which are shown and spoken as they come. It succeeds when they have been said.
 func Reply(name string, options *ReplyOptions) tree.Node {
 	o := *cmp.Or(options, &ReplyOptions{})
-	own, err := template.Parse(o.Instructions)
-	node := slow("Reply", name, func(c *conversation, place *tree.Place) (work, error) {
-		if c.Generator == nil {
-			return nil, errNoGenerator
-		} else if len(o.Tools) > 0 && c.Chooser == nil {
-			return nil, errNoChooser
-		}
-		instructions, err := own.Render(c.scopes(place), template.Plain)
-		system, history := c.system(instructions), c.History.Load()
-		interrupted := c.requests.interruptedAt(place)
-		return c.say(place, true, func(ctx context.Context, u *utterance) error {
-			if err := u.resumeTools(interrupted); err != nil {
-				return err
-			}
-			alone := func() sapwood.GenerateRequest { return o.request(system, history[max(0, len(history)-1):], "") }
-			err := c.fitting(ctx, history, alone, func(history []sapwood.Message) error { return o.write(ctx, u, system, history) })
-			if !tooLong(err) {
-				return err
-			}
-			if len(history) > 0 { // in the memory, it would crowd out all that came before it
-				c.History.withdraw(history[len(history)-1])
-			}
-			return u.write(ctx, tooLongReply)
-		}), err
-	}).With(contentKey{}, []string{o.Instructions})
-	if len(o.Tools) > 0 {
-		node = node.OnHalt(func(*tree.Place) {}) // a tool may move something, so a hold must halt it
+	var names []string
+	for _, tool := range o.Tools {
+		names = append(names, tool.name)
 	}
-	return marked(node, err, checkTools(o.Tools, o.MaxSteps))
+	return replyModel.New(name, nil, replyInstructions.Is(o.Instructions), replyTools.Is(names), toolService.Is(o.Tools),
+		unlessZero(replySteps, o.MaxSteps), replyAdjust.Is(o.Adjust))
 }
 
-const tooLongReply = "Sorry, that is too long for me. Please say it more briefly."
+type replier struct {
+	settings     *tree.Element
+	instructions template.Template
+	tools        []Tool
+}
 
-func (o *ReplyOptions) write(ctx context.Context, u *utterance, system string, history []sapwood.Message) error {
-	if !u.usedTools { // however often the history must be shortened
-		if err := u.useTools(ctx, o.Tools, cmp.Or(o.MaxSteps, 4), history); err != nil {
+func buildReply(e *tree.Element) tree.Node {
+	r := replier{settings: e, instructions: templateOf(e, replyInstructions.Value(e))}
+	for _, name := range replyTools.Value(e) {
+		if i := slices.IndexFunc(toolService.Value(e), func(t Tool) bool { return t.name == name }); i >= 0 {
+			r.tools = append(r.tools, toolService.Value(e)[i])
+		} else if toolService.Given(e) { // a check has none
+			e.Errorf("there is no tool %s; a Go program gives its own in btxml.Agent.Tools", name)
+		}
+	}
+	e.Check(checkTools(r.tools, replySteps.Value(e)))
+	if replyTokens.Value(e) < 1 {
+		e.Errorf("max_tokens is %d, and must be at least 1", replyTokens.Value(e))
+	}
+	if len(r.tools) > 0 {
+		return speaking(e, r.compose) // a tool may move something, so a hold must halt it
+	}
+	return speaking(e, r.compose).Passive()
+}
+
+func (r replier) compose(u *utterance, history []sapwood.Message) error {
+	c := u.c
+	if c.Generator == nil {
+		return errNoGenerator
+	}
+	if len(r.tools) > 0 && c.Chooser == nil {
+		return errNoChooser
+	}
+	instructions, err := r.instructions.Render(c.scopes(u.place), template.Plain)
+	system := c.system(instructions)
+	tools := &toolRun{c: c, place: u.place, tools: r.tools, steps: cmp.Or(replySteps.Value(r.settings), 4), interrupted: c.requests.interruptedAt(u.place)}
+	prompt := c.prompt(history, func(history []sapwood.Message) sapwood.GenerateRequest {
+		return r.request(chatOf(system, history, tools.results))
+	})
+	if len(r.tools) > 0 {
+		prompt.Prepare = tools.run
+	} else {
+		u.basis = []any{system, history}
+	}
+	u.write = func(ctx context.Context) error {
+		if err := u.Generate(ctx, prompt); !turn.TooLong(err) {
 			return err
 		}
-		u.usedTools = true
-	}
-	request := o.request(system, history, u.results)
-	request.Stream = func(chunk sapwood.Chunk) error { return u.write(ctx, chunk.Text) }
-	reply, err := u.Generator.Generate(ctx, request)
-	if err == nil && reply.Text == "" && reply.Finish == sapwood.FinishLength {
-		u.notify("the model used all of the reply's tokens on reasoning, and said nothing; allow it more")
+		if err := u.AwaitRelease(ctx); err != nil {
+			return err
+		}
+		if len(history) > 0 { // in the memory, it would crowd out all that came before it
+			c.History.withdraw(history[len(history)-1])
+		}
+		return u.Write(ctx, tooLongReply)
 	}
 	return err
 }
 
-func (o *ReplyOptions) request(system string, history []sapwood.Message, results string) sapwood.GenerateRequest {
-	request := sapwood.GenerateRequest{Prompt: chatOf(system, history, results), MaxTokens: defaultTokens, RepetitionPenalty: 1.05}
-	if o.Adjust != nil {
-		o.Adjust(&request)
+func (r replier) request(prompt sapwood.Prompt) sapwood.GenerateRequest {
+	request := sapwood.GenerateRequest{Prompt: prompt, MaxTokens: replyTokens.Value(r.settings), RepetitionPenalty: 1.05}
+	if adjust := replyAdjust.Value(r.settings); adjust != nil {
+		adjust(&request)
 	}
-	request.Reserve = cmp.Or(request.Reserve, min(cmp.Or(request.MaxTokens, defaultTokens), defaultTokens))
+	if request.Reserve == 0 && request.MaxTokens > turn.ReplyTokens {
+		request.Reserve = turn.ReplyTokens
+	}
 	return request
+}
+
+func (c *conversation) prompt(history []sapwood.Message, request func([]sapwood.Message) sapwood.GenerateRequest) turn.Prompt {
+	return turn.Prompt{Model: c.Generator, History: history, Request: request, Shorten: func(ctx context.Context) (int, []sapwood.Message, error) {
+		count, err := c.History.Shorten(ctx, c.Generator)
+		return count, c.History.Load(), err
+	}}
 }
 
 func (c *conversation) system(instructions string) string {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
+	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
 // A Request is what [HTTPRequest] sends. URL, Body and the headers' values are templates.
@@ -42,6 +43,20 @@ var (
 	fixedStart = regexp.MustCompile(`^(https?://|\{\{\s*tree\.\w+\s*\}\})([^/?{]|\{\{\s*tree\.\w+\s*\}\})*([/?]|$)`)
 )
 
+var (
+	requestURL     = textPort("url", "A template, whose values are percent-encoded.")
+	requestMethod  = textPort("method", "By default GET, or with a body, POST.").Default("")
+	requestBody    = textPort("body", "A template of JSON.").Default("")
+	requestHeaders = mapPort("headers", "name=template, with | between them.", strings.Clone, strings.Clone)
+	requestField   = textPort("field", "The field for the response.").Default("")
+	requestTimeout = tree.Constant[time.Duration]("timeout", "For the whole request.").Default("10s")
+	requestBytes   = tree.Constant[int64]("max_bytes", "Of the response.").Default("1048576")
+	requestClient  = service.Code[*http.Client]("Client")
+
+	requestModel = inner.Declare(tree.ActionNode, "HTTPRequest", "Sends a request, or fails and sets context.error.", buildRequest,
+		requestURL, requestMethod, requestBody, requestHeaders, requestField, requestTimeout, requestBytes)
+)
+
 // HTTPRequest returns a leaf that sends a request, and succeeds if the response has a
 // status of 200 to 299, in time and within the limit. Otherwise it fails, and sets
 // context.error to the reason.
@@ -49,26 +64,30 @@ var (
 // With any method but GET, HEAD, OPTIONS and TRACE, the request has an Idempotency-Key
 // and is saved before it goes out. A resumed conversation never sends it again: the leaf
 // gives the outcome that was saved, or fails because that is unknown.
-func HTTPRequest(name string, request Request) tree.Node {
-	r := &requester{Request: request, headers: map[string]template.Template{}}
-	mistakes := make([]error, 2)
-	r.address, mistakes[0] = template.Parse(request.URL)
-	r.body, mistakes[1] = template.Parse(request.Body)
-	for name, source := range request.Headers {
-		parsed, err := template.Parse(source)
-		r.headers[name], mistakes = parsed, append(mistakes, err)
+func HTTPRequest(name string, r Request) tree.Node {
+	return requestModel.New(name, nil, requestURL.Is(r.URL), requestMethod.Is(r.Method), requestBody.Is(r.Body), requestHeaders.Is(r.Headers),
+		requestField.Is(r.Field), unlessZero(requestTimeout, r.Timeout), unlessZero(requestBytes, r.MaxBytes), requestClient.Is(r.Client))
+}
+
+func buildRequest(e *tree.Element) tree.Node {
+	r := &requester{address: templateOf(e, requestURL.Value(e)), body: templateOf(e, requestBody.Value(e)), headers: map[string]template.Template{}}
+	r.Request = Request{
+		Method: requestMethod.Value(e), URL: requestURL.Value(e), Field: requestField.Value(e),
+		Timeout: requestTimeout.Value(e), MaxBytes: requestBytes.Value(e), Client: requestClient.Value(e),
 	}
-	if start := fixedStart.FindString(request.URL); start == "" || strings.HasSuffix(start, ":/") {
-		mistakes = append(mistakes, fmt.Errorf("the URL %.60q must start with http:// or https:// and a host, written out or from tree properties", request.URL))
+	for name, source := range requestHeaders.Value(e) {
+		r.headers[name] = templateOf(e, source)
 	}
-	if request.Field != "" {
-		mistakes = append(mistakes, checkWritable(request.Field))
+	if start := fixedStart.FindString(r.URL); start == "" || strings.HasSuffix(start, ":/") {
+		e.Check(fmt.Errorf("the URL %.60q must start with http:// or https:// and a host, written out or from tree properties", r.URL))
 	}
-	if request.Timeout < 0 || request.MaxBytes < 0 {
-		mistakes = append(mistakes, errors.New("its time-out and size limit cannot be negative"))
+	if r.Field != "" {
+		e.Check(checkWritable(r.Field))
 	}
-	node := slow("HTTPRequest", name, r.begin).With("url", request.URL)
-	return marked(node.With(contentKey{}, []string{request.Method, request.Body, request.Field}), mistakes...)
+	if r.Timeout < 0 || r.MaxBytes < 0 {
+		e.Check(errors.New("its time-out and size limit cannot be negative"))
+	}
+	return slow(r.begin)
 }
 
 type requester struct {
@@ -83,36 +102,34 @@ func inURL(before string, e *template.Expression, value any) (string, error) {
 	text, err := template.Plain(before, e, value)
 	if property.MatchString(e.Source) && !strings.Contains(before, "?") || err != nil {
 		return text, err
-	} else if text == "." || text == ".." { // servers read them as steps, even when encoded
+	}
+	if text == "." || text == ".." { // servers read them as steps, even when encoded
 		return "", errDots
 	}
 	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), nil
 }
 
-func (r *requester) begin(c *conversation, place *tree.Place) (work, error) {
+func (r *requester) begin(c *conversation, place *tree.Place) (tree.Work, error) {
 	if interrupted := c.requests.interruptedAt(place); len(interrupted) > 0 {
-		return r.conclude(c, interrupted[0].Outcome), nil
+		return func(context.Context) (tree.Finish, error) { return r.conclude(c, interrupted[0].Outcome) }, nil
 	}
 	request, body, err := r.build(c.scopes(place))
-	if errors.Is(err, errDots) {
-		return func(context.Context) (action, error) { return failure(err), nil }, nil
-	} else if err != nil {
+	switch {
+	case errors.Is(err, errDots):
+		return func(context.Context) (tree.Finish, error) { return failure(err), nil }, nil
+	case err != nil:
 		return nil, err
+	case slices.Contains(safeMethods, request.Method):
+		return func(ctx context.Context) (tree.Finish, error) { return r.finish(r.send(ctx, request)), nil }, nil
 	}
-	if !slices.Contains(safeMethods, request.Method) {
-		return r.change(c, place, request, body), nil
-	}
-	return func(ctx context.Context) (action, error) {
-		response, err := r.send(ctx, request)
-		if err != nil {
-			return failure(err), nil
-		}
-		return r.success(response), nil
-	}, nil
+	return r.change(c, place, request, body), nil
 }
 
-func (r *requester) success(response any) action {
-	return func(_ *conversation, place *tree.Place) (tree.Status, error) {
+func (r *requester) finish(response any, err error) tree.Finish {
+	if err != nil {
+		return failure(err)
+	}
+	return func(place *tree.Place) (tree.Status, error) {
 		if err := Set(place, "context.error", nil); err != nil || r.Field == "" {
 			return tree.Success, err
 		}

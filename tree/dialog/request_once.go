@@ -15,27 +15,23 @@ import (
 var safeMethods = []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}
 
 // change returns the work of sending a request that changes something.
-func (r *requester) change(c *conversation, place *tree.Place, request *http.Request, body string) work {
-	return func(ctx context.Context) (action, error) {
-		var then action // nil unless it was sent
-		target, content := request.Method+" "+r.URL, request.URL.String()+" "+body
-		done, err := c.sendOnce(ctx, place, "the request", target, content, func(key string) *outcome {
+func (r *requester) change(c *conversation, place *tree.Place, request *http.Request, body string) tree.Work {
+	return func(ctx context.Context) (tree.Finish, error) {
+		var finish tree.Finish // nil unless it was sent
+		target := request.Method + " " + r.URL
+		saved, err := c.sendOnce(ctx, place, "the request", target, request.URL.String()+" "+body, func(key string) *outcome {
 			setKey(request.Header, key)
 			response, err := r.send(ctx, request)
-			then = r.success(response)
-			if err != nil {
-				then = failure(err)
-			}
+			finish = r.finish(response, err)
 			return r.outcomeOf(response, err)
 		})
 		if notSent, ok := errors.AsType[*notSentError](err); ok {
-			c.notify(notSent.Error())
-			return failure(notSent), c.awaitNotices(ctx)
+			return c.refuseToResend(notSent), nil
 		}
-		if err != nil || then != nil {
-			return then, err
+		if err != nil || finish != nil {
+			return finish, err
 		}
-		return r.conclude(c, done)(ctx)
+		return r.conclude(c, saved)
 	}
 }
 
@@ -72,28 +68,16 @@ func (r *requester) outcomeOf(response any, err error) *outcome {
 	return &outcome{Result: result}
 }
 
-// conclude returns the work of giving a saved outcome, in place of sending.
-func (r *requester) conclude(c *conversation, saved *outcome) work {
-	return func(ctx context.Context) (action, error) {
-		var then action
-		switch {
-		case saved == nil:
-			notSent := &notSentError{"the request", whyUnknown}
-			c.notify(notSent.Error())
-			then = failure(notSent)
-		case saved.Error != "":
-			then = failure(errors.New(saved.Error))
-		case saved.Result == nil:
-			then = func(_ *conversation, place *tree.Place) (tree.Status, error) {
-				return tree.Success, Set(place, "context.error", nil)
-			}
-		default:
-			response, err := decode(saved.Result)
-			if err != nil {
-				return nil, err
-			}
-			then = r.success(response)
-		}
-		return then, c.awaitNotices(ctx)
+// conclude gives a saved outcome, in place of sending.
+func (r *requester) conclude(c *conversation, saved *outcome) (tree.Finish, error) {
+	switch {
+	case saved == nil:
+		return c.refuseToResend(&notSentError{"the request", whyUnknown}), nil
+	case saved.Error != "":
+		return failure(errors.New(saved.Error)), nil
+	case saved.Result == nil:
+		return new(requester).finish(nil, nil), nil // which sets no field
 	}
+	response, err := decode(saved.Result)
+	return r.finish(response, nil), err
 }

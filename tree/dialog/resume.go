@@ -15,8 +15,12 @@ const changedNotice = "The tree has changed since this conversation was saved, s
 // start readies a run of the conversation. The first goes on from where the history left off.
 func (c *conversation) start() error {
 	clear(c.trail.visits)
-	c.saved, c.requests = &snapshot{}, ledger{}
-	c.early = len(c.History.Waiting())
+	c.left = false
+	c.ended = false
+	c.entities = entitiesOf(c.root.Node())
+	c.saved = &snapshot{}
+	c.requests = ledger{}
+	c.earlyLines = len(c.History.Waiting())
 	if !c.loaded {
 		if err := c.load(); err != nil {
 			return err
@@ -88,7 +92,7 @@ func (c *conversation) restore(s *snapshot) {
 		c.Spare = nil // it might answer a question that did not exist when it was said
 	}
 	if len(dropped) > 0 {
-		c.notify(changedNotice)
+		c.turns.Notify(changedNotice)
 	}
 }
 

@@ -53,8 +53,8 @@ func TestAnEditedTreeGoesOnFromBeforeTheChange(t *testing.T) {
 		"asked by a Tell": {
 			sequence(Tell("Cheese?"), bare, c), "Cheese? / > x / C?", sequence(Tell("Adult?"), bare, c), "Adult? / > x / C?"},
 		"a stricter check": {
-			sequence(tree.Fallback("", Compare("17 > 16").As("Compare", "").With("if", "17 > 16"), age), b), "B?",
-			sequence(tree.Fallback("", Compare("17 > 18").As("Compare", "").With("if", "17 > 18"), age), b), "Age?"},
+			sequence(tree.Fallback("", compareModel.New("", nil, compareIf.Is("17 > 16")), age), b), "B?",
+			sequence(tree.Fallback("", compareModel.New("", nil, compareIf.Is("17 > 18")), age), b), "Age?"},
 		"another question's progress": {
 			number("Pizzas?", "n", Tell("Ok"), b), "Pizzas? / > 20 / Ok / B?", number("Age?", "n", Tell("Ok"), b), "Age?"},
 		"another question's misses and prompts": {
@@ -140,7 +140,7 @@ func TestAnyControlResumesWhateverItIsCalled(t *testing.T) {
 	}
 
 	// In its second run, what the later children gave in the first does not count.
-	loop := tree.Repeat("", 2, sequence(unnamed("A?"), unnamed("B?")).As("ParallelParking", ""))
+	loop := tree.Repeat("", 2, (&tree.Model{ID: "ParallelParking"}).Label("", sequence(unnamed("A?"), unnamed("B?"))))
 	resumed(t, loop, "A? / > x / B? / > x / A?", loop, "A? / > x / B? / > x / (end)")
 }
 

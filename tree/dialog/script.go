@@ -95,10 +95,12 @@ func globPart(part string) string {
 // difference from the script, with its line. The tree must hold a [Conversation].
 func (s *Script) Play(ctx context.Context, build func(Channel, tree.Clock) (*tree.Tree, error)) (err error) {
 	p := &player{lines: make(chan string, len(s.steps)), status: tree.Running}
-	p.tree, err = build(Channel{Lines: p.lines, OnReply: func(text string) {
+	var text string
+	p.tree, err = build(Channel{Lines: p.lines, OnText: func(piece string) { text += piece }, OnReply: func(string) {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		p.said = append(p.said, spaced(text))
+		text = ""
 	}}, p)
 	if err != nil {
 		return err

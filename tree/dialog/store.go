@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // A Store keeps one conversation. It gets one call at a time. Package sqlite has one.
@@ -66,19 +67,12 @@ func (h *History) read(ctx context.Context) (err error) {
 	if err != nil || earlier == nil {
 		return err
 	}
-	if restores && textSize(earlier) <= maxRestoredBytes {
+	if restores && turn.Size(earlier) <= maxRestoredBytes {
 		h.record = Record{Messages: slices.Concat(earlier, h.record.Messages), State: h.record.State}
 	} else if needsEvidence {
 		h.evidence = earlier
 	}
 	return nil
-}
-
-func textSize(messages []sapwood.Message) (bytes int) {
-	for _, m := range messages {
-		bytes += len(m.Content)
-	}
-	return bytes
 }
 
 // earlier returns the first messages, or nil unless the store has them all.

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/tree/internal/transcript"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // Shorten makes room after a [sapwood.ContextError]: it replaces the oldest quarter of
@@ -24,7 +24,7 @@ func (h *History) Shorten(ctx context.Context, model sapwood.Generator) (int, er
 	storedMessages := before.Messages[:h.stored-before.Earlier]
 	h.mutex.Unlock()
 
-	summarizer := transcript.Summarizer{Model: model, Prompt: h.options.Prompt}
+	summarizer := turn.Summarizer{Model: model, Prompt: h.options.Prompt}
 	summary, count, err := summarizer.Shorten(ctx, before.Summary, storedMessages)
 	if count == 0 || err != nil {
 		return 0, err
@@ -93,7 +93,7 @@ func (h *History) fold() {
 }
 
 func (h *History) summarise(ctx context.Context, record Record) error {
-	summarizer := transcript.Summarizer{Model: h.options.Summarizer, Prompt: h.options.Prompt}
+	summarizer := turn.Summarizer{Model: h.options.Summarizer, Prompt: h.options.Prompt}
 	summary, count, err := summarizer.Fold(ctx, record.Summary, record.Messages)
 	if err != nil {
 		return err
@@ -115,7 +115,3 @@ func (h *History) trimBacklog() {
 		h.keepLast(keep, len(h.record.Messages))
 	}
 }
-
-func tooLong(err error) bool { return transcript.TooLong(err) }
-
-func transcriptOf(messages []sapwood.Message) string { return transcript.Quote(messages) }

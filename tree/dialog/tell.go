@@ -3,250 +3,172 @@ package dialog
 import (
 	"context"
 	"errors"
+	"reflect"
 	"strings"
-	"unicode"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/sentence"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
+
+var tellText = listPort("text", "A template, or several with | between them, which take turns.")
+
+var tellModel = inner.Declare(tree.ActionNode, "Tell", "Says a template to the person.", func(e *tree.Element) tree.Node {
+	if len(tellText.Value(e)) == 0 {
+		e.Check(errors.New("there is nothing to tell"))
+	}
+	return speaking(e, inTurns(e, tellText.Value(e), false)).With(contentKey{}, tellText.Value(e)).Passive()
+}, tellText)
 
 // Tell returns a leaf that says a template, and succeeds when it has been said.
 // Given several, it takes the next each time.
 func Tell(templates ...string) tree.Node {
-	parsed, err := parseAll(templates)
-	name := ""
-	if len(templates) == 0 {
-		err = errors.New("there is nothing to tell")
-	} else {
-		name = templates[0]
-	}
-	return marked(slow("Tell", name, func(c *conversation, place *tree.Place) (work, error) {
-		text, err := c.nextOf(place, parsed, false)
-		return c.say(place, true, saying(text)), err
-	}).With(contentKey{}, templates), err)
+	name := strings.Join(templates[:min(len(templates), 1)], "")
+	return tellModel.New(name, nil, tellText.Is(templates))
 }
 
-func parseAll(sources []string) (all []template.Template, err error) {
+// An utterance is one thing that a node says.
+type utterance struct {
+	*turn.Utterance
+	c     *conversation
+	place *tree.Place
+	write func(context.Context) error
+	// basis is all that the words depend on, or nil if writing them has effects.
+	basis  any
+	clears uint64 // of the history, when it began
+}
+
+// An author fills in how an utterance is written, given what has been said.
+type author func(u *utterance, history []sapwood.Message) error
+
+// authorKey is for the author of a node that speaks as soon as it starts.
+type authorKey struct{}
+
+func fixed(text string) author {
+	return func(u *utterance, _ []sapwood.Message) error {
+		u.basis = text
+		u.write = func(ctx context.Context) error { return u.Write(ctx, text) }
+		return nil
+	}
+}
+
+// inTurns returns the author that fills in the next of some templates. The count is the node's local.said.
+func inTurns(e *tree.Element, sources []string, stayOnLast bool) author {
+	var templates []template.Template
 	for _, source := range sources {
-		parsed, mistake := template.Parse(source)
-		all, err = append(all, parsed), errors.Join(err, mistake)
+		templates = append(templates, templateOf(e, source))
 	}
-	return all, err
-}
-
-// nextOf fills in the template whose turn it is. The count is the node's local.said.
-func (c *conversation) nextOf(place *tree.Place, templates []template.Template, stayOnLast bool) (string, error) {
-	if len(templates) == 0 {
-		return "", nil
-	}
-	v := c.trail.of(place)
-	stillOpen := v.resumed && v.asked
-	v.resumed = false
-	if stillOpen && c.channel.ShowsTranscript {
-		return "", nil
-	}
-	local := opened(c.Locals, place)
-	said, _ := local["said"].(int)
-	index := max(said, 0) % len(templates)
-	if stayOnLast {
-		index = min(max(said, 0), len(templates)-1)
-	}
-	local["said"] = said + 1
-	text, err := templates[index].Render(c.scopes(place), template.Plain)
-	isPrompt := c.questions[place] != nil && strings.TrimSpace(text) != ""
-	if isPrompt || strings.ContainsAny(text, "?？؟") {
-		c.setEarlyLinesAside()
-	}
-	return text, err
-}
-
-// An author writes one thing that the agent says, in pieces.
-type author func(ctx context.Context, u *utterance) error
-
-func saying(text string) author {
-	return func(ctx context.Context, u *utterance) error { return u.write(ctx, text) }
-}
-
-// say returns the work of checking, showing, storing and speaking what is written. If
-// finishes, the place has succeeded once that is stored.
-func (c *conversation) say(place *tree.Place, finishes bool, write author) work {
-	u := &utterance{conversation: c, place: place, rails: railsAbove(place, outputRail), finishes: finishes, clears: c.clears}
-	c.trail.of(place).asked = false
-	return func(ctx context.Context) (action, error) {
-		c.speaking.Add(1)
-		defer c.speaking.Add(-1)
-		err := c.withFloor(ctx, func() error {
-			c.showNotices()
-			defer c.showNotices()
-			return u.deliver(ctx, write)
-		})
-		if notSent, ok := errors.AsType[*notSentError](err); ok {
-			c.notify(notSent.Error())
-			return failure(notSent), c.awaitNotices(ctx)
+	return func(u *utterance, _ []sapwood.Message) error {
+		c, visit := u.c, u.c.trail.of(u.place)
+		stillOpen := visit.resumed && visit.asked
+		visit.resumed = false
+		if len(templates) == 0 || stillOpen && c.showsTranscript {
+			return fixed("")(u, nil)
 		}
-		return nil, err
+		local := opened(c.Locals, u.place)
+		said, _ := local["said"].(int)
+		local["said"] = said + 1
+		index := max(said, 0) % len(templates)
+		if stayOnLast {
+			index = min(max(said, 0), len(templates)-1)
+		}
+		text, err := templates[index].Render(c.scopes(u.place), template.Plain)
+		if err != nil {
+			return err
+		}
+		isPrompt := isQuestion(u.place) && strings.TrimSpace(text) != ""
+		if isPrompt || strings.ContainsAny(text, "?？؟") {
+			c.setEarlyLinesAside()
+		}
+		return fixed(text)(u, nil)
 	}
 }
 
-func (u *utterance) deliver(ctx context.Context, write author) error {
-	hushed, hush := context.WithCancel(ctx)
-	defer u.wait() //nolint:errcheck // the result counts only where it is returned
-	defer hush()
-	u.hush.Store(&hush)
+func (c *conversation) compose(place *tree.Place, write author, history []sapwood.Message) (*utterance, error) {
+	u := &utterance{Utterance: c.turns.NewUtterance(), c: c, place: place, clears: c.clears}
+	if rails := railsAbove(place, outputRail); len(rails) > 0 {
+		u.Check = func(ctx context.Context, sentence string) (string, error) { return c.refusal(ctx, rails, sentence) }
+	}
+	return u, write(u, history)
+}
 
-	err := write(hushed, u)
-	if err == nil {
-		err = u.check(hushed, u.splitter.Flush())
-	}
-	if errors.Is(err, errBlocked) || hushed.Err() != nil {
-		err = ctx.Err()
-	}
-	if u.more != nil {
-		close(u.more)
-	}
-	text := strings.TrimSpace(u.shown.String())
-	defer u.reply(text)
+// say starts a job that says something. If an early answer has the same words under way, the
+// job takes that over.
+func (c *conversation) say(job *tree.Job[tree.Finish], place *tree.Place, write author) error {
+	u, err := c.compose(place, write, c.History.Load())
 	if err != nil {
 		return err
 	}
-	if err := u.store(ctx, u.heard(hushed, text)); err != nil {
-		return err
+	c.trail.of(place).asked = false
+	if early := c.early; early != nil && early.place == place && reflect.DeepEqual(early.basis, u.basis) {
+		c.early = nil
+		*job = early.job
+		early.Release()
+		return nil
 	}
-	u.reply(text)
-	if err := u.wait(); hushed.Err() == nil {
-		return err
-	}
+	u.Release()
+	job.Start(place, u.deliver)
 	return nil
 }
 
-// heard returns as much of the text as reaches the person. One who can interrupt the voice
-// may never hear the rest, so that waits for the voice.
-func (u *utterance) heard(hushed context.Context, text string) string {
-	if u.channel.Listener == nil || u.spoken == nil {
-		return text
+func (u *utterance) deliver(ctx context.Context) (tree.Finish, error) {
+	err := u.Say(ctx, u.write, func(text string) error { return u.store(ctx, text) })
+	if notSent, ok := errors.AsType[*notSentError](err); ok {
+		return u.c.refuseToResend(notSent), nil
 	}
-	<-u.spoken
-	if hushed.Err() == nil {
-		return text
-	}
-	return strings.Join(strings.Fields(u.played.Text), " ")
+	return nil, err
 }
 
 // store saves what was said, with the position after it.
 func (u *utterance) store(ctx context.Context, text string) error {
+	history := u.c.History
 	note := func() {
 		if text != "" {
-			u.History.note(sapwood.Message{Role: sapwood.Assistant, Content: text})
+			history.note(sapwood.Message{Role: sapwood.Assistant, Content: text})
 		}
 	}
 	noted := false
-	err := u.save(ctx, func() {
+	err := u.c.save(ctx, func() {
 		note()
 		noted = true
-		v := u.trail.of(u.place)
-		v.succeeded = u.finishes
-		v.asked = !u.finishes
+		visit := u.c.trail.of(u.place)
+		visit.asked = isQuestion(u.place)
+		visit.succeeded = !visit.asked
 	})
-	if !noted && u.History.timesCleared() == u.clears {
+	if !noted && history.timesCleared() == u.clears {
 		note() // it was said, and the conversation may go on without this node
 	}
 	return err
 }
 
-var errBlocked = errors.New("blocked by a rail")
-
-// An utterance is one thing that the agent says.
-type utterance struct {
-	*conversation
-	place    *tree.Place
-	finishes bool
-	clears   uint64 // of the history, when it began
-
-	rails    []Rail
-	splitter sentence.Splitter
-	held     string // written, and not yet checked
-	shown    strings.Builder
-	replied  bool
-
-	calls     []string // of tools, with their arguments
-	results   string
-	usedTools bool
-
-	more   chan string // to the speaker, from the first piece
-	spoken chan struct{}
-	played sapwood.Speech
-	err    error // the speaker's
+// A speaker is the behavior of a leaf that says one thing.
+type speaker struct {
+	write author
+	job   tree.Job[tree.Finish]
 }
 
-func (u *utterance) write(ctx context.Context, piece string) error {
-	if len(u.rails) == 0 {
-		u.show(ctx, piece)
-		return nil
-	}
-	u.held += piece
-	return u.check(ctx, u.splitter.Write(piece))
+func speaking(e *tree.Element, write author) tree.Node {
+	return e.Define(func() tree.Behavior { return &speaker{write: write} }).With(authorKey{}, write)
 }
 
-// check shows the sentences, laid out as they were written, up to one that is blocked.
-func (u *utterance) check(ctx context.Context, sentences []string) error {
-	for _, s := range sentences {
-		if refusal, err := u.refusal(ctx, u.rails, s); err != nil {
-			return err
-		} else if refusal != "" {
-			u.show(ctx, " "+refusal)
-			return errBlocked
-		}
-		end := strings.Index(u.held, s) + len(s)
-		u.show(ctx, u.held[:end])
-		u.held = u.held[end:]
+func (s *speaker) Tick(place *tree.Place) (tree.Status, error) {
+	c, err := of(place)
+	if err != nil {
+		return tree.Idle, err
 	}
-	return nil
+	c.working = true
+	if !s.job.Busy() {
+		return tree.Running, c.say(&s.job, place, s.write)
+	}
+	finish, done, err := s.job.Collect()
+	if !done || err != nil {
+		return tree.Running, err
+	}
+	if finish != nil {
+		return finish(place)
+	}
+	return tree.Success, nil
 }
 
-// piecesAhead is how far writing may run ahead of the voice before it waits.
-const piecesAhead = 4096
-
-func (u *utterance) show(ctx context.Context, piece string) {
-	if u.shown.Len() == 0 {
-		piece = strings.TrimLeftFunc(piece, unicode.IsSpace)
-	}
-	if piece == "" || ctx.Err() != nil {
-		return
-	}
-	u.shown.WriteString(piece)
-	notify(u.channel.OnText, piece)
-	if u.channel.Speaker == nil {
-		return
-	}
-	if u.more == nil {
-		u.more, u.spoken = make(chan string, piecesAhead), make(chan struct{})
-		go func() {
-			defer close(u.spoken)
-			u.played, u.err = u.channel.Speaker.Speak(ctx, sapwood.SpeakRequest{More: u.more, Hold: &u.talking})
-		}()
-	}
-	if len(u.rails) > 0 {
-		piece += "\n" // a whole sentence, so the speaker need not wait for more
-	}
-	select {
-	case u.more <- piece:
-	case <-u.spoken:
-	}
-}
-
-// reply ends the text on the channel, once.
-func (u *utterance) reply(text string) {
-	if !u.replied && text != "" {
-		u.replied = true
-		notify(u.channel.OnReply, text)
-	}
-}
-
-func (u *utterance) wait() error {
-	if u.spoken != nil {
-		<-u.spoken
-	}
-	return u.err
-}
+func (s *speaker) Halt(*tree.Place) { s.job.Cancel() }

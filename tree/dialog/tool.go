@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
 )
 
@@ -88,27 +89,50 @@ var smallTalk = []sapwood.Message{
 	{Role: sapwood.User, Content: "Are you fond of marbles?"}, {Role: sapwood.Assistant, Content: "Tool: " + noTool},
 }
 
-// useTools has the model pick and call tools, and adds what they gave to the results.
-func (u *utterance) useTools(ctx context.Context, tools []Tool, steps int, history []sapwood.Message) error {
+// A toolRun is the calls that come before one reply.
+type toolRun struct {
+	c           *conversation
+	place       *tree.Place
+	tools       []Tool
+	steps       int       // the most calls, until they have been made
+	interrupted []sending // the calls that had been made when the conversation stopped
+
+	calls   []string // with their arguments
+	results string
+}
+
+// run has the model pick and call tools: once, however often the history must be shortened.
+func (r *toolRun) run(ctx context.Context, history []sapwood.Message) error {
+	if err := r.resume(); err != nil {
+		return err
+	}
+	if err := r.use(ctx, history); err != nil {
+		return err
+	}
+	r.steps = 0
+	return nil
+}
+
+func (r *toolRun) use(ctx context.Context, history []sapwood.Message) error {
 	system := "Pick the tool that is needed to answer the user. The tools are:\n"
 	var completions []string
-	for _, tool := range tools {
+	for _, tool := range r.tools {
 		system += fmt.Sprintf("%s: %s\n", tool.name, tool.description)
 		completions = append(completions, " "+tool.name+"\n")
 	}
 	system += noTool + ": No tool is needed, or its result is here already."
-	for len(tools) > 0 && len(u.calls) < steps {
-		prompt := chatOf(system, history, u.results)
+	for len(r.calls) < r.steps {
+		prompt := chatOf(system, history, r.results)
 		prompt.Messages, prompt.ReplyStart = slices.Concat(prompt.Messages[:1], smallTalk, prompt.Messages[1:]), "Tool:"
-		choice, err := u.Chooser.Choose(ctx, sapwood.ChooseRequest{Prompt: prompt, Completions: append(slices.Clip(completions), " "+noTool+"\n")})
-		if err != nil || choice.Index == len(tools) {
+		choice, err := r.c.Chooser.Choose(ctx, sapwood.ChooseRequest{Prompt: prompt, Completions: append(slices.Clip(completions), " "+noTool+"\n")})
+		if err != nil || choice.Index == len(r.tools) {
 			return err
 		}
-		tool := tools[choice.Index]
+		tool := r.tools[choice.Index]
 		prompt.ReplyStart += " " + tool.name + "\nArguments:\n"
-		reply, err := u.Generator.Generate(ctx, sapwood.GenerateRequest{Prompt: prompt, Schema: tool.schema, MaxTokens: valueTokens, Reserve: valueTokens / 8})
+		reply, err := r.c.Generator.Generate(ctx, sapwood.GenerateRequest{Prompt: prompt, Schema: tool.schema, MaxTokens: valueTokens, Reserve: valueTokens / 8})
 		call := tool.name + " " + reply.Text
-		if slices.Contains(u.calls, call) { // it has nothing new to ask
+		if slices.Contains(r.calls, call) { // it has nothing new to ask
 			return nil
 		}
 		var gave string
@@ -118,11 +142,11 @@ func (u *utterance) useTools(ctx context.Context, tools []Tool, steps int, histo
 		case err != nil:
 			return err
 		default:
-			if gave, err = u.call(ctx, tool, reply.Text); err != nil {
+			if gave, err = r.call(ctx, tool, reply.Text); err != nil {
 				return err
 			}
 		}
-		u.addResult(toolResult{call, gave})
+		r.addResult(toolResult{call, gave})
 	}
 	return ctx.Err()
 }
@@ -133,17 +157,17 @@ type toolResult struct {
 	Report string `json:"report"`
 }
 
-func (u *utterance) addResult(r toolResult) {
-	u.calls = append(u.calls, r.Call)
-	u.results = strings.TrimSpace(fmt.Sprintf("%s\n(The tool %s %s.)", u.results, r.Call, r.Report))
+func (r *toolRun) addResult(result toolResult) {
+	r.calls = append(r.calls, result.Call)
+	r.results = strings.TrimSpace(fmt.Sprintf("%s\n(The tool %s %s.)", r.results, result.Call, result.Report))
 }
 
 // call returns the report of one call.
-func (u *utterance) call(ctx context.Context, tool Tool, arguments string) (string, error) {
+func (r *toolRun) call(ctx context.Context, tool Tool, arguments string) (string, error) {
 	if tool.readOnly {
 		return report(tool.call(ctx, []byte(arguments))), nil
 	}
-	done, err := u.sendOnce(ctx, u.place, "the call of "+tool.name, "tool "+tool.name, arguments, func(key string) *outcome {
+	done, err := r.c.sendOnce(ctx, r.place, "the call of "+tool.name, "tool "+tool.name, arguments, func(key string) *outcome {
 		gave := report(tool.call(context.WithValue(ctx, keyKey{}, key), []byte(arguments)))
 		result, _ := json.Marshal(toolResult{tool.name + " " + arguments, gave}) // two strings
 		return &outcome{Result: result}
@@ -151,23 +175,23 @@ func (u *utterance) call(ctx context.Context, tool Tool, arguments string) (stri
 	if err != nil {
 		return "", err
 	}
-	var r toolResult
-	err = json.Unmarshal(done.Result, &r)
-	return r.Report, err
+	var result toolResult
+	err = json.Unmarshal(done.Result, &result)
+	return result.Report, err
 }
 
-// resumeTools takes up the calls that a Reply had made when the conversation stopped.
-func (u *utterance) resumeTools(interrupted []sending) error {
-	for _, s := range interrupted {
+func (r *toolRun) resume() error {
+	for _, s := range r.interrupted {
 		if s.Outcome == nil {
 			return &notSentError{"a tool's call", whyUnknown}
 		}
-		var r toolResult
-		if err := json.Unmarshal(s.Outcome.Result, &r); err != nil {
+		var result toolResult
+		if err := json.Unmarshal(s.Outcome.Result, &result); err != nil {
 			return fmt.Errorf("the saved conversation is damaged: %w", err)
 		}
-		u.addResult(r)
+		r.addResult(result)
 	}
+	r.interrupted = nil
 	return nil
 }
 

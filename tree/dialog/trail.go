@@ -173,17 +173,10 @@ func isPicked(node tree.Node) bool { return routeOf(node) != nil || node.Value(s
 
 // itemOf returns a digest of the item that a loop over a list is at, or else "".
 func itemOf(place *tree.Place) string {
-	if place.Node().Value("queue") == nil {
+	if kind := place.Node().Kind(); !strings.HasPrefix(kind, "Loop") && kind != "Consume" {
 		return ""
 	}
-	var name string
-	switch port := place.Node().Value("value").(type) {
-	case interface{ Name() string }:
-		name = port.Name()
-	case string: // from a file
-		name = strings.Trim(port, "{} ")
-	}
-	item, _ := place.Board().Lookup(name)
+	item, _ := place.Board().Lookup(strings.Trim(place.Node().Port("value"), "{} "))
 	return digest(fmt.Sprint(item.Value))
 }
 

@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -141,9 +140,9 @@ func (w witness) outcomes(place *tree.Place) possible {
 	either := possible{true, true}
 	node, children := place.Node(), place.Children()
 	kind := node.Kind()
-	guard := cmp.Or(node.Value("_skipIf"), node.Value("_successIf"), node.Value("_failureIf"), node.Value("_while"))
+	guard := node.Port("_skipIf") + node.Port("_successIf") + node.Port("_failureIf") + node.Port("_while")
 	switch {
-	case guard != nil, kind == "Precondition", kind == "Timeout", kind == "RunOnce":
+	case guard != "", kind == "Precondition", kind == "Timeout", kind == "RunOnce":
 		return either // its child need not have run
 	case kind == "Tell":
 		return possible{success: w.spoke(place)}

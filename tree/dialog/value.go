@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,57 +12,79 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
+	"github.com/sapwood/sapwood/tree/internal/service"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
+
+var (
+	valueInstruction = textPort("instruction", "A template that says what is wanted.")
+	valueField       = textPort("field", "Such as context.name, or volatile.x for the entry x.")
+	valueType        = schemaPort("type", "string, number, integer, boolean, list or a JSON Schema.").Default("string")
+)
+
+var valueModel = inner.Declare(tree.ActionNode, "Value", "Has the model fill a field from the conversation.", func(e *tree.Element) tree.Node {
+	e.Check(checkWritable(valueField.Value(e)))
+	return buildValue(e, func(place *tree.Place, data []byte) error {
+		result, err := decode(data)
+		if err != nil {
+			return err
+		}
+		return Set(place, valueField.Value(e), result)
+	})
+}, service.Generator, valueInstruction, valueField, valueType)
 
 // Value returns a leaf that has the model make a T from an instruction and the
 // conversation, such as "The user's name, or 'friend' if they gave none". The
 // instruction is a template, so it can quote fields and entries. The leaf fails if the
 // value does not fit in the model's context or in 512 tokens.
+//
+// The output is a field if it is named like one, as in "context.name", and otherwise a
+// blackboard entry.
 func Value[T any](instruction string, output tree.Key[T]) tree.Node {
 	schema, err := sapwood.SchemaFor[T]()
-	return marked(value(output.Name(), instruction, schema, func(place *tree.Place, data []byte) error {
-		var result T
-		err := json.Unmarshal(data, &result)
-		if err == nil {
-			output.Set(place.Board(), result)
-		}
-		return err
-	}).With("output", output), err)
-}
-
-// Fill is a [Value] for a field, such as "context.order", with a JSON Schema in place
-// of a type.
-func Fill(field, instruction string, schema json.RawMessage) tree.Node {
-	var err error
-	if !json.Valid(schema) {
-		err = errors.New("the schema is not JSON")
+	if fieldName.MatchString(output.Name()) && err == nil {
+		return Fill(output.Name(), instruction, schema)
 	}
-	return marked(value(field, instruction, schema, func(place *tree.Place, data []byte) error {
-		result, err := decode(data)
-		return cmp.Or(err, Set(place, field, result))
-	}), err, checkWritable(field))
+	typed := *valueModel
+	typed.Build = func(e *tree.Element) tree.Node {
+		e.Check(err)
+		return buildValue(e, func(place *tree.Place, data []byte) error {
+			var result T
+			if err := json.Unmarshal(data, &result); err != nil {
+				return err
+			}
+			output.Set(place.Board(), result)
+			return nil
+		})
+	}
+	return typed.New(output.Name(), nil, valueInstruction.Is(instruction), valueField.Is("volatile."+output.Name()), valueType.Is(schema))
 }
 
-func value(name, instruction string, schema json.RawMessage, set func(*tree.Place, []byte) error) tree.Node {
-	parsed, err := template.Parse(instruction)
-	return marked(slow("Value", name, func(c *conversation, place *tree.Place) (work, error) {
-		if c.Generator == nil {
-			return nil, errNoGenerator
-		}
+// Fill is a [Value] with a JSON Schema in place of a Go type.
+func Fill(field, instruction string, schema json.RawMessage) tree.Node {
+	return valueModel.New(field, nil, valueInstruction.Is(instruction), valueField.Is(field), valueType.Is(schema))
+}
+
+func buildValue(e *tree.Element, set func(*tree.Place, []byte) error) tree.Node {
+	if !json.Valid(valueType.Value(e)) {
+		e.Check(errors.New("the schema is not JSON"))
+	}
+	parsed := templateOf(e, valueInstruction.Value(e))
+	return slow(func(c *conversation, place *tree.Place) (tree.Work, error) {
 		instruction, err := parsed.Render(c.scopes(place), template.Plain)
 		history := c.History.Load()
-		return func(ctx context.Context) (action, error) {
-			data, err := c.structured(ctx, history, schema, func(transcript string) []sapwood.Message {
+		return func(ctx context.Context) (tree.Finish, error) {
+			data, err := c.structured(ctx, history, valueType.Value(e), func(transcript string) []sapwood.Message {
 				return append(slices.Clip(workedValues), sapwood.Message{Role: sapwood.User, Content: strings.TrimSpace(transcript + "\n" + instruction)})
 			})
-			return func(_ *conversation, place *tree.Place) (tree.Status, error) {
+			return func(place *tree.Place) (tree.Status, error) {
 				if data == nil {
 					return tree.Failure, nil
 				}
 				return tree.Success, set(place, data)
 			}, err
 		}, err
-	}).With("instruction", instruction), err)
+	})
 }
 
 const valueTokens = 512
@@ -84,23 +105,21 @@ var workedValues = []sapwood.Message{
 // structured has the model write a value about the conversation. It returns nil if
 // there is no room for one.
 func (c *conversation) structured(ctx context.Context, history []sapwood.Message, schema json.RawMessage, ask func(transcript string) []sapwood.Message) ([]byte, error) {
+	if c.Generator == nil {
+		return nil, errNoGenerator
+	}
 	schema, err := asAnswer(schema)
 	if err != nil {
 		return nil, err
 	}
-	var reply sapwood.Reply
-	request := func(history []sapwood.Message) sapwood.GenerateRequest {
-		prompt := sapwood.Chat(ask(transcriptOf(history))...)
-		return sapwood.GenerateRequest{Prompt: prompt, Schema: schema, MaxTokens: valueTokens, Reserve: valueTokens / 8}
-	}
-	alone := func() sapwood.GenerateRequest { return request(history[max(0, len(history)-1):]) }
-	err = c.fitting(ctx, history, alone, func(history []sapwood.Message) (err error) {
-		reply, err = c.Generator.Generate(ctx, request(history))
-		return err
+	prompt := c.prompt(history, func(history []sapwood.Message) sapwood.GenerateRequest {
+		return sapwood.GenerateRequest{Prompt: sapwood.Chat(ask(turn.Quote(history))...), Schema: schema, MaxTokens: valueTokens, Reserve: valueTokens / 8}
 	})
-	if tooLong(err) || errors.Is(err, sapwood.ErrUnfinished) {
+	reply, err := c.turns.Fit(ctx, prompt, c.turns.Notify, nil)
+	if turn.TooLong(err) || errors.Is(err, sapwood.ErrUnfinished) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	var whole struct{ Answer json.RawMessage }

@@ -5,15 +5,25 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/port"
 )
 
+var catalog = tree.Catalog{Traits: port.Traits{Origin: port.Sapwood}}
+
+// Models returns the models of this package's nodes.
+func Models() []tree.Model { return catalog.Models() }
+
 const pipelineKind = "PipelineSequence"
+
+var pipelineModel = catalog.Declare(tree.ControlNode, pipelineKind, "A Sequence whose earlier children keep working.", func(e *tree.Element) tree.Node {
+	return e.Define(func() tree.Behavior { return &pipeline{} })
+})
 
 // PipelineSequence is a sequence whose earlier children keep working. Each tick
 // starts at the first child, and passes over a running one that lies before the
 // furthest child reached. So a planner can plan again while its path is followed.
 func PipelineSequence(name string, children ...tree.Node) tree.Node {
-	return tree.Define(pipelineKind, name, func() tree.Behavior { return &pipeline{} }, children...)
+	return pipelineModel.New(name, children)
 }
 
 type pipeline struct{ furthest int }
@@ -45,20 +55,30 @@ type Rate interface {
 	int | float64 | tree.Key[float64] | func(*tree.Place) (float64, error)
 }
 
+var hertz = tree.Parameter[float64]("hz", "How many times a second.").Default("10")
+
+var rateModel = catalog.Declare(tree.DecoratorNode, "RateController", "Runs its child at a rate, under a PipelineSequence.", func(e *tree.Element) tree.Node {
+	read := hertz.Reader(e, func(hz float64) error {
+		if !(hz >= 0) {
+			return fmt.Errorf("hz is %v; give a positive rate", hz)
+		}
+		return nil
+	})
+	return e.Define(func() tree.Behavior { return &rate{read: read} })
+}, hertz)
+
 // RateController runs its child when it starts. As the child of a
 // [PipelineSequence], it is then Running until a period has passed since the child
 // last succeeded, and runs it again. Any other parent starts it afresh each time.
 func RateController[R Rate](name string, hz R, child tree.Node) tree.Node {
-	parameter := any(hz)
-	if whole, ok := parameter.(int); ok {
-		parameter = float64(whole)
+	if whole, isWhole := any(hz).(int); isWhole {
+		return RateController(name, float64(whole), child)
 	}
-	return tree.Define("RateController", name, func() tree.Behavior { return &rate{parameter: parameter} }, child).
-		With("hz", parameter)
+	return rateModel.New(name, []tree.Node{child}, hertz.Is(hz))
 }
 
 type rate struct {
-	parameter any
+	read      func(*tree.Place) (float64, error)
 	hz        float64
 	since     time.Time // when the child last succeeded
 	parentRun uint64    // in which it did
@@ -67,18 +87,16 @@ type rate struct {
 func (r *rate) Tick(place *tree.Place) (status tree.Status, err error) {
 	child := place.Children()[0]
 	if !r.resumes(place) {
-		if r.hz, err = tree.Resolve[float64](place, r.parameter); err != nil {
+		if r.hz, err = r.read(place); err != nil {
 			return tree.Idle, err
-		} else if !(r.hz >= 0) {
-			return tree.Idle, fmt.Errorf("the rate is %v Hz; give a positive one", r.hz)
 		}
 	} else if child.Status() != tree.Running && place.Now().Sub(r.since).Seconds() < 1/r.hz {
 		return tree.Running, nil
 	}
-	if status, err = child.Tick(); status == tree.Success {
-		if r.since = place.Now(); place.Parent() != nil {
-			r.parentRun = place.Parent().Runs()
-		}
+	status, err = child.Tick()
+	if status == tree.Success && place.Parent() != nil {
+		r.since = place.Now()
+		r.parentRun = place.Parent().Runs()
 	}
 	return status, err
 }

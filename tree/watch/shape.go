@@ -16,17 +16,8 @@ func shapeOf(place *tree.Place) shape {
 	if place.Parent() != nil {
 		s.Parent = place.Parent().ID()
 	}
-	for name, value := range place.Node().Parameters() {
-		switch value := value.(type) {
-		case string:
-			s.Parameters = append(s.Parameters, [2]string{name, clip(value, maxValue)})
-		case interface{ Name() string }: // a key
-			if value.Name() != "" {
-				s.Parameters = append(s.Parameters, [2]string{name, "{" + value.Name() + "}"})
-			}
-		default:
-			s.Parameters = append(s.Parameters, [2]string{name, describe(value)})
-		}
+	for name, text := range place.Node().Ports() {
+		s.Parameters = append(s.Parameters, [2]string{name, clip(text, maxValue)})
 	}
 	return s
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood/tree"
-	"github.com/sapwood/sapwood/tree/btxml/internal/value"
+	"github.com/sapwood/sapwood/tree/internal/value"
 )
 
 const (
@@ -31,7 +31,7 @@ func writeEntry(board *tree.Blackboard, name string, result any, creates bool) (
 	if _, exists := board.Lookup(name); !exists && !creates {
 		return nil, fmt.Errorf("there is no entry %q; create it with := in place of =", name)
 	}
-	return result, value.Store(board, name, result)
+	return result, board.Assign(name, result)
 }
 
 func number(operand any) (float64, error) {

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
+
+	"github.com/sapwood/sapwood/tree/internal/value"
 )
 
 // The limits on a template.
@@ -66,12 +67,8 @@ func (e *Expression) Value(scopes Scopes) (any, error) {
 
 // Holds is false for nil, false, 0, and an empty text, list or map, and true for every other value.
 func (e *Expression) Holds(scopes Scopes) (bool, error) {
-	value, err := e.Value(scopes)
-	v := reflect.ValueOf(value)
-	if v.Kind() == reflect.Slice || v.Kind() == reflect.Map {
-		return v.Len() > 0, err
-	}
-	return value != nil && !v.IsZero(), err
+	result, err := e.Value(scopes)
+	return !value.IsZero(result), err
 }
 
 // A Template is text with values and conditionals.

@@ -1,0 +1,139 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync/atomic"
+
+	"github.com/sapwood/sapwood"
+)
+
+// maxPhrasesAhead is how far writing may run ahead of the voice before it waits.
+const maxPhrasesAhead = 1024
+
+// A voice is an utterance's one call of its speaker.
+type voice struct {
+	hold    atomic.Bool // it is to be silent
+	sounded atomic.Bool // it has something to play
+
+	phrases []phrase
+	more    chan string   // nil until the first phrase
+	done    chan struct{} // closed when Speak has returned
+	closed  bool
+	said    sapwood.Speech
+	err     error
+}
+
+// A phrase is a line that the speaker was sent.
+type phrase struct {
+	bytes int // of the line, with its line end
+	end   int // in the utterance's text
+}
+
+// speakUpTo gives the speaker more of the text, with a mark after it.
+func (u *Utterance) speakUpTo(ctx context.Context, end int, mark string) {
+	if end <= u.spoken {
+		return
+	}
+	words := strings.TrimSpace(u.text.String()[u.spoken:end])
+	u.spoken = end
+	if u.Speaker == nil || u.muted.Load() || words == "" {
+		return
+	}
+	if u.more == nil {
+		u.start(ctx, u.Speaker)
+	}
+	line := words + mark + "\n" // the line end tells the speaker not to wait for more
+	u.phrases = append(u.phrases, phrase{len(line), end})
+	select {
+	case u.more <- line:
+	case <-u.done:
+	}
+}
+
+func (v *voice) start(ctx context.Context, speaker sapwood.Speaker) {
+	v.more = make(chan string, maxPhrasesAhead)
+	v.done = make(chan struct{})
+	request := sapwood.SpeakRequest{More: v.more, Hold: &v.hold, OnSound: func() { v.sounded.Store(true) }}
+	go func() {
+		defer close(v.done)
+		defer func() {
+			if value := recover(); value != nil {
+				v.err = fmt.Errorf("panic: %v", value)
+			}
+		}()
+		v.said, v.err = speaker.Speak(ctx, request)
+	}()
+}
+
+// close tells the speaker that there is no more.
+func (v *voice) close() {
+	if v.more != nil && !v.closed {
+		v.closed = true
+		close(v.more)
+	}
+}
+
+// wait returns when the speaker has said all that it was sent, or has been stopped.
+func (v *voice) wait() {
+	v.close()
+	if v.more != nil {
+		<-v.done
+	}
+}
+
+// played returns the start of the text that reached the person. It comes after wait.
+func (u *Utterance) played() string {
+	end := 0
+	if u.more == nil {
+		end = min(u.spoken, u.shown)
+	}
+	left := len(u.said.Text) + len("\n")
+	for _, sent := range u.phrases {
+		left -= sent.bytes
+		if left >= 0 {
+			end = sent.end
+		}
+	}
+	return strings.TrimSpace(u.text.String()[:end])
+}
+
+// A voice makes a whole phrase before it plays any of it, so the first sound comes
+// sooner if the first phrase is short. Each phrase buys the time to write and
+// synthesise one about twice as long, until there is time for any sentence.
+const (
+	openingWords = 14 // after so many, phrases are sentences
+	fewestWords  = 4  // in a phrase that ends at no punctuation
+)
+
+var (
+	clauseEnd = regexp.MustCompile(`\pL[,;](\s|$)`)
+	// joint matches an English word before which a speaker may draw breath.
+	joint = regexp.MustCompile(`\pL (and|but|or|so|because|that|which|who|where|when|while|if|with|for|from|to|in|on|at|by|as|about|is|are|was|were) `)
+)
+
+// openingPhrase returns how much of an unfinished sentence to say now, if any, and
+// the mark that keeps the voice from falling at its end.
+func openingPhrase(said, pending string) (length int, mark string) {
+	if len(said) > 20*openingWords {
+		return 0, ""
+	}
+	before := len(strings.Fields(said))
+	if before >= openingWords || strings.ContainsAny(pending, "`*_[<") { // markup must reach the speaker whole
+		return 0, ""
+	}
+	words := func(end int) int { return len(strings.Fields(pending[:end])) }
+	for _, at := range clauseEnd.FindAllStringIndex(pending, -1) {
+		if words(at[1]) >= min(before, fewestWords) {
+			return len(strings.TrimRight(pending[:at[1]], " \t\r\n")), ""
+		}
+	}
+	for _, at := range joint.FindAllStringSubmatchIndex(pending, -1) {
+		if end := at[2] - len(" "); words(end) >= max(before, fewestWords) {
+			return end, ","
+		}
+	}
+	return 0, ""
+}

@@ -1,0 +1,218 @@
+package tree
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/sapwood/sapwood/tree/internal/port"
+	"github.com/sapwood/sapwood/tree/internal/value"
+)
+
+// A Model declares a kind of node, once, for Go and for XML:
+//
+//	var goal = tree.Input[string]("goal", "Where to go.")
+//
+//	var drive = tree.Model{ID: "Drive", Ports: []tree.AnyPort{goal}, Build: func(e *tree.Element) tree.Node {
+//		return tree.Call("", goal.Key(e), tree.Key[Pose]{}, robot.Drive)
+//	}}
+//
+// A program then writes drive.New("", nil, goal.Is("dock")), and a file <Drive goal="dock"/>.
+// Both call Build, so they behave alike, and package btxml can write the one as the other.
+type Model struct {
+	ID          string // the node's kind, and the name of its element
+	Category    Category
+	Description string
+	Ports       []AnyPort
+	// Build makes the node for one element, and need not name it. Checking a file calls
+	// it too, so it should start nothing. It is nil for a model that a file declares.
+	Build func(*Element) Node
+
+	Traits port.Traits // for Sapwood's own packages
+}
+
+// A Category says how many children a node has, and how editors show it.
+type Category int
+
+// An action or a condition has no children, a decorator has one, and a control has
+// one or more.
+const (
+	ActionNode Category = iota
+	ConditionNode
+	DecoratorNode
+	ControlNode
+)
+
+func (c Category) String() string {
+	return [...]string{"Action", "Condition", "Decorator", "Control"}[min(max(c, ActionNode), ControlNode)]
+}
+
+// New returns a node of the model. A mistake in it, such as a missing port, is the
+// node's [Node.Err].
+func (m *Model) New(name string, children []Node, arguments ...Argument) Node {
+	e := &Element{ID: m.ID, Name: name, Children: children, values: map[string]any{}, given: map[string]bool{}}
+	for _, a := range arguments {
+		if err, isMistake := a.value.(error); isMistake && a.port.Direction == port.Code {
+			e.report(err)
+		} else if !a.isLeftOut() {
+			e.values[a.port.Name] = a.value
+			e.given[a.port.Name] = true
+		} else if !a.port.Required {
+			e.values[a.port.Name] = nil
+		}
+	}
+	for _, p := range m.Ports {
+		e.complete(p.Untyped())
+	}
+	node := Node{children: children}
+	if e.mistakes == nil {
+		node = m.Build(e)
+	}
+	for _, p := range m.Ports {
+		node = e.storeLiteral(p.Untyped(), node)
+	}
+	node.mistake = errors.Join(append(e.mistakes, node.mistake)...)
+	return m.Label(name, node, arguments...)
+}
+
+// typed returns the model with a Build for the types of a generic constructor.
+func (m Model) typed(build func(*Element) Node) *Model {
+	m.Build = build
+	return &m
+}
+
+// Label returns a copy of a node that shows as one of the model's. The node must behave
+// as [Model.New] with the same arguments would.
+func (m *Model) Label(name string, node Node, arguments ...Argument) Node {
+	node.kind = m.ID
+	node.name = name
+	node.model = m
+	node.values = slices.DeleteFunc(slices.Clone(node.values), keyValue.isShown)
+	node.arguments = slices.DeleteFunc(slices.Clone(arguments), Argument.isDefault)
+	return node
+}
+
+// An Element is one use of a [Model], with what its ports were given.
+type Element struct {
+	ID, Name string
+	Children []Node
+
+	values   map[string]any // by port, with the defaults
+	given    map[string]bool
+	mistakes []error
+}
+
+// Errorf reports a mistake in the element. In a file, it is reported at the element's line.
+func (e *Element) Errorf(format string, args ...any) { e.report(fmt.Errorf(format, args...)) }
+
+// Check reports each error that is not nil as a mistake, after the element's ID.
+func (e *Element) Check(errs ...error) {
+	for _, err := range errs {
+		if err != nil {
+			e.Errorf("%s: %w", e.ID, err)
+		}
+	}
+}
+
+// NeedChildren reports a mistake unless the element has so many children.
+func (e *Element) NeedChildren(least, most int) {
+	count := len(e.Children)
+	switch {
+	case least == most && count != least:
+		e.Errorf("%s takes %d children, and has %d", e.ID, least, count)
+	case count < least:
+		e.Errorf("%s takes at least %d children, and has %d", e.ID, least, count)
+	case count > most:
+		e.Errorf("%s takes at most %d children, and has %d", e.ID, most, count)
+	}
+}
+
+// Define is [Define] with the element's children.
+func (e *Element) Define(newBehavior func() Behavior) Node {
+	return Define(e.ID, e.Name, newBehavior, e.Children...)
+}
+
+func (e *Element) stateless(tick action) Node { return stateless(e.ID, e.Name, tick, e.Children...) }
+
+func (e *Element) report(err error) {
+	if err != nil {
+		e.mistakes = append(e.mistakes, err)
+	}
+}
+
+// complete gives a port its default, if it was left out.
+func (e *Element) complete(p port.Spec) {
+	_, isWaived := e.values[p.Name]
+	switch {
+	case e.given[p.Name]:
+	case p.Required && !isWaived, p.Blank && !isWaived:
+		e.Errorf("%s needs the port %s", e.ID, p.Name)
+	case p.Fallback != "":
+		entry, literal, err := p.Read(p.Fallback)
+		e.Check(err)
+		e.values[p.Name] = literal
+		if entry != "" {
+			e.values[p.Name] = NewKey[any](entry, "")
+		}
+	}
+}
+
+// storeLiteral has a node write the entry that [Port.Key] gives for a literal.
+func (e *Element) storeLiteral(p port.Spec, node Node) Node {
+	literal := e.values[p.Name]
+	if _, isKey := literal.(anyKey); isKey || literal == nil || p.Inline {
+		return node
+	}
+	if !reflect.TypeOf(literal).AssignableTo(p.Type) {
+		e.Errorf("port %s of %s takes a %v, and is given a %T", p.Name, e.ID, p.Type, literal)
+	}
+	name := literalEntry(p.Type, literal)
+	return node.Setup(func(place *Place) error { return place.board.Store(name, literal) })
+}
+
+// literalEntry names a private entry for what it holds, as in _int(3).
+func literalEntry(t reflect.Type, literal any) string {
+	text := value.Format(literal)
+	if !value.Reads(text, literal) {
+		text = fmt.Sprintf("%#v", literal)
+	}
+	return fmt.Sprintf("_%v(%s)", t, text)
+}
+
+// A Catalog collects the models of one of Sapwood's packages, so that declaring a node
+// is all it takes for files to use it.
+type Catalog struct {
+	Traits port.Traits // of each model
+	models []*Model
+}
+
+// Declare adds a model. Call it while the package's variables are initialised.
+func (c *Catalog) Declare(category Category, id, description string, build func(*Element) Node, ports ...AnyPort) *Model {
+	m := &Model{ID: id, Category: category, Description: description, Build: build, Traits: c.Traits}
+	for _, p := range ports {
+		if p.Untyped().Direction == port.Service {
+			m.Traits.Needs = append(m.Traits.Needs, p.Untyped())
+		} else {
+			m.Ports = append(m.Ports, p)
+		}
+	}
+	c.models = append(c.models, m)
+	return m
+}
+
+// Models returns copies of the models.
+func (c *Catalog) Models() (models []Model) {
+	for _, m := range c.models {
+		models = append(models, *m)
+	}
+	return models
+}
+
+var (
+	builtIn = Catalog{Traits: port.Traits{Origin: port.BehaviorTreeCPP}}
+	extra   = Catalog{Traits: port.Traits{Origin: port.Sapwood}}
+)
+
+// Models returns the models of this package's nodes.
+func Models() []Model { return append(builtIn.Models(), extra.Models()...) }
