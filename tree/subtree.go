@@ -30,7 +30,7 @@ func SubTree(name string, scope Scope, child Node) Node {
 	node := stateless("SubTree", name, func(place *Place) (Status, error) { return place.children[0].Tick() }, child)
 	node.scope = &scope
 
-	var arguments []Argument
+	arguments := []Argument{Constant[bool]("_autoremap", "").Default("false").Is(scope.Inherit)}
 	for _, name := range slices.Sorted(maps.Keys(scope.Values)) {
 		arguments = append(arguments, Parameter[any](name, "").Is(scope.Values[name]))
 	}
@@ -39,7 +39,6 @@ func SubTree(name string, scope Scope, child Node) Node {
 			arguments = append(arguments, Parameter[any](name, "").Is(NewKey[any](scope.Aliases[name], "")))
 		}
 	}
-	arguments = append(arguments, Constant[bool]("_autoremap", "").Default("false").Is(scope.Inherit))
 	return subTreeModel.Label(name, node, arguments...)
 }
 

@@ -88,8 +88,13 @@ func (t *Tree) Tick(ctx context.Context) (Status, error) {
 	if paused {
 		return t.tickPaused()
 	}
-	t.ctx, t.now = ctx, now
-	t.staleGuards, t.pauseBegun = false, false
+	t.ctx = ctx
+	t.now = now
+	if !t.lastHeld.IsZero() && !now.After(t.lastHeld) { // or AsOf could not tell old answers from new
+		t.now = t.lastHeld.Add(time.Nanosecond)
+	}
+	t.staleGuards = false
+	t.pauseBegun = false
 	for _, observer := range t.observers {
 		if observer.BeforeTick != nil {
 			observer.BeforeTick()

@@ -42,6 +42,7 @@ func TestRecordingsOfTheFirstReleaseReplay(t *testing.T) {
 	for name, args := range map[string][]string{
 		"chat":    {"chat", "--mute"},
 		"summary": {"chat", "--mute"},
+		"full":    {"tree", "run", filepath.Join(folder, "full.xml"), "--mute", "--memory", "plain"},
 		"tree":    {"tree", "run", filepath.Join(folder, "tree.xml"), "--board"},
 	} {
 		want, err := os.ReadFile(filepath.Join(folder, name+".txt"))
@@ -51,6 +52,9 @@ func TestRecordingsOfTheFirstReleaseReplay(t *testing.T) {
 		lines := "What is the capital of France?\nAnd of Italy?\nI have to get going\n"
 		if name == "summary" { // long enough for its memory to be summarised
 			lines = strings.ReplaceAll("~France?\n~Italy?\n~Spain?\n/memory\n~Peru?\n~Japan?\n", "~", "What is the capital of ")
+		}
+		if name == "full" { // a dialogue whose first reply is cut, and whose context fills
+			lines = strings.ReplaceAll("~France?\n~Italy?\n~Spain?\n~Peru?\n~Japan?\n~Chile?\n~Kenya?\n~India?\n", "~", "Capital of ")
 		}
 		args = append(args, "--model", "./absent", "--replay", filepath.Join(folder, name+".jsonl"))
 		if got, _ := execute(t, 0, lines, args...); got != string(want) {

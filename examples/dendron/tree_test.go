@@ -63,7 +63,7 @@ func TestTreeHasTheTutorialsShape(t *testing.T) {
    ├─ Sequence "thought_seq"
    │  ├─ Condition "time_to_think"
    │  ├─ Generate "chat_node"
-   │  └─ Action "sentence_splitter"
+   │  └─ SplitSentences "sentence_splitter"
    └─ Background "get_text_input"`
 	if got := new(scripted).hears().String(); got != want {
 		t.Errorf("got\n%s", got)

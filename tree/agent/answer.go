@@ -114,17 +114,26 @@ func (a *answer) goodbye(ctx context.Context) error {
 }
 
 func (a *answer) reply(ctx context.Context) error {
-	err := a.utterance.Generate(ctx, turn.Prompt{Model: a.model, History: a.load(), Request: a.request, Shorten: a.shorten})
+	reply, err := a.utterance.Generate(ctx, turn.Prompt{Model: a.model, History: a.load(), Request: a.request, Shorten: a.shorten})
 	tooLong, isTooLong := errors.AsType[*sapwood.ContextError](err)
 	switch {
 	case isTooLong && tooLong.Tokens > 0 && tooLong.Limit > 0:
 		a.utterance.Notify(fmt.Sprintf("that line is too long to answer: with room for a reply it needs %d tokens, and the context holds %d", tooLong.Tokens, tooLong.Limit))
+		return nil
 	case isTooLong:
 		a.utterance.Notify("that line is too long to answer")
+		return nil
 	case err != nil:
 		return err
 	case a.unchecked:
 		a.utterance.Notify("that line was too long to check for a farewell; give the classifier a longer context")
+	}
+	if reply.Finish == sapwood.FinishLength || reply.Finish == sapwood.FinishContext || a.utterance.IsEmpty() {
+		if a.utterance.Cut() {
+			a.utterance.Notify("the reply reached its token limit, and is kept up to its last whole sentence")
+		} else {
+			a.utterance.Notify("the model did not finish a sentence")
+		}
 	}
 	return nil
 }

@@ -28,6 +28,7 @@ var (
 	rowsEach = flag.Int("rows", 20, "the rows to classify of each intent")
 	split    = flag.String("split", "val", "the rows to classify: val, or for tuning, the rest of train")
 	parse    = flag.Int("parse", 1, "generate and parse for one row in so many")
+	lastTurn = flag.Int("turns", 500, "the turns of the long conversation")
 	nearest  = flag.Int("retrieve", 10, "generate and parse after retrieved examples for one row in so many")
 )
 
@@ -40,7 +41,7 @@ func defaultModel(t *testing.T) *engine.Model {
 
 // clinc returns a file of CLINC150 (Larson et al. 2019).
 func clinc(t *testing.T, name string) string {
-	if os.Getenv("SAPWOOD_TESTDATA") == "" {
+	if os.Getenv("SAPWOOD_TESTDATA") == "" && os.Getenv("CI") == "" {
 		t.Skip("SAPWOOD_TESTDATA does not name the folder that holds clinc/")
 	}
 	return filepath.Join(os.Getenv("SAPWOOD_TESTDATA"), "clinc", name)
@@ -182,35 +183,60 @@ func TestFullIntents(t *testing.T) {
 	if each.scored < 0.85*each.rows || each.samePrompt.scored < each.samePrompt.parsed {
 		t.Error("want 85% within a domain, and no less than by parsing")
 	}
-	t.Run("all", func(t *testing.T) { new(tally).add(t, model, all, train, rows) })
+	t.Run("all", func(t *testing.T) {
+		var whole tally
+		whole.add(t, model, all, train, rows)
+		// The floors are about two standard errors below what was measured on 150 and 30 rows.
+		if whole.rows < 150 || whole.scored < 0.78*whole.rows || whole.unhandled < 0.1*whole.strays {
+			t.Errorf("%v of %v rows are right, and %v of %v out of scope; want 78%% and 10%%", whole.scored, whole.rows, whole.unhandled, whole.strays)
+		}
+	})
 }
 
 func TestFullFiveHundredTurnsStayFlat(t *testing.T) {
-	model, filler := defaultModel(t), spread(textsOf(t, "val")["oos"], 100, 0)
+	model := defaultModel(t)
+	filler := spread(textsOf(t, "val")["oos"], 100, 0)
 	history := open(t, HistoryOptions{Summarizer: model})
-	facts := map[string]string{"What is my name?": "Ingrid", "Where do I live?": "Bergen", "What is my dog called?": "Pixel", "What am I allergic to?": "walnut"}
-	line, heaps := "I'm Ingrid, I live in Bergen, my dog is called Pixel, and I'm allergic to walnuts.", []uint64{}
-	for turn := 1; turn <= 500; turn++ {
+	leastRecalled := map[int]int{3: 4, 9: 2, 30: 1, 100: 0, 250: 0, 500: 0} // by the turns that are measured
+	line := "I'm Ingrid, I live in Bergen, my dog is called Pixel, and I'm allergic to walnuts."
+	var firstHeap uint64
+	for turn := 1; turn <= *lastTurn; turn++ {
 		must(t, history.Add(t.Context(), sapwood.Message{Role: sapwood.User, Content: line}, sapwood.Message{Role: sapwood.Assistant, Content: "I see."}))
 		must(t, history.Wait(t.Context()))
-		if line = filler[turn%len(filler)]; !slices.Contains([]int{3, 9, 30, 100, 250, 500}, turn) {
+		line = filler[turn%len(filler)]
+		least, isMeasured := leastRecalled[turn]
+		if !isMeasured {
 			continue
 		}
-		recalled, tokens := 0, 0
-		for question, fact := range facts {
-			reply, err := model.Generate(t.Context(), sapwood.GenerateRequest{Prompt: chatOf(defaultInstructions, history.Load(), question), MaxTokens: 24})
-			if must(t, err); strings.Contains(reply.Text, fact) {
-				recalled++
-			}
-			tokens = max(tokens, reply.Usage.PromptTokens)
-		}
+		kept := history.Load()
+		recalled, tokens := recall(t, model, kept)
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
-		heaps = append(heaps, memory.HeapAlloc)
-		report := fmt.Sprintf("turn %d: %d of %d facts, a prompt of %d tokens, a heap of %d KiB: %q", turn, recalled, len(facts), tokens, memory.HeapAlloc>>10, history.Load()[0].Content)
-		if t.Log(report); tokens > 500 || turn > 100 && memory.HeapAlloc > heaps[3]+1<<20 {
+		firstHeap = cmp.Or(firstHeap, memory.HeapAlloc)
+		t.Logf("turn %d: %d facts, a prompt of %d tokens, a heap of %d KiB: %q", turn, recalled, tokens, memory.HeapAlloc>>10, kept[0].Content)
+		if recalled < least {
+			t.Errorf("it recalls fewer than %d facts", least)
+		}
+		if kept[0].Role != sapwood.System || len(kept) > 1+2*3 {
+			t.Errorf("it keeps %d messages, and not a summary and at most three turns", len(kept))
+		}
+		if tokens > 350 || memory.HeapAlloc > firstHeap+1<<20 {
 			t.Error("it has grown")
 		}
 	}
+}
+
+// recall returns how many facts of the first turn the model gives back, and its longest prompt.
+func recall(t *testing.T, model sapwood.Generator, history []sapwood.Message) (recalled, tokens int) {
+	facts := map[string]string{"What is my name?": "Ingrid", "Where do I live?": "Bergen", "What is my dog called?": "Pixel", "What am I allergic to?": "walnut"}
+	for question, fact := range facts {
+		reply, err := model.Generate(t.Context(), sapwood.GenerateRequest{Prompt: chatOf(defaultInstructions, history, question), MaxTokens: 24})
+		must(t, err)
+		if strings.Contains(reply.Text, fact) {
+			recalled++
+		}
+		tokens = max(tokens, reply.Usage.PromptTokens)
+	}
+	return recalled, tokens
 }

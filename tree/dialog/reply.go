@@ -99,7 +99,11 @@ func (r replier) compose(u *utterance, history []sapwood.Message) error {
 		u.basis = []any{system, history}
 	}
 	u.write = func(ctx context.Context) error {
-		if err := u.Generate(ctx, prompt); !turn.TooLong(err) {
+		reply, err := u.Generate(ctx, prompt)
+		if err == nil && u.IsEmpty() && reply.Finish == sapwood.FinishLength {
+			u.Notify("the model used all of the reply's tokens on reasoning, and said nothing; allow it more")
+		}
+		if !turn.TooLong(err) {
 			return err
 		}
 		if err := u.AwaitRelease(ctx); err != nil {

@@ -45,12 +45,18 @@ func NewReplay(recording io.Reader) (*Replay, error) {
 		}
 		*r.tapes[question] = append(*r.tapes[question], c)
 	}
+	overflowed := false
 	version, err := readRecording(recording, func(c *call) {
 		digest := c.Request.digest()
-		c.Request = request{} // prompts are most of a recording
-		if add(question{"", digest}, c); c.Node != "" {
+		add(question{"", digest}, c)
+		if c.Node != "" {
 			add(question{c.Node, digest}, c)
 		}
+		overflowed = overflowed || c.Answer.TooLong != nil
+		if overflowed && !c.Answer.failed() {
+			add(question{c.Node, c.Request.withoutHistory().digest()}, c)
+		}
+		c.Request = request{} // prompts are most of a recording
 	})
 	if err != nil {
 		return nil, err
@@ -70,6 +76,16 @@ func (r request) digest() [sha256.Size]byte {
 	_ = json.Unmarshal(text, &recorded)
 	text, _ = json.Marshal(recorded)
 	return sha256.Sum256(text)
+}
+
+// withoutHistory is for version 1, whose dialogues cut a history that was too long at other
+// places than ours do.
+func (r request) withoutHistory() request {
+	if len(r.Messages) > 2 {
+		r.Messages = []message{r.Messages[0], r.Messages[len(r.Messages)-1]}
+	}
+	r.Reserve = -1 // which no request has
+	return r
 }
 
 // Choose implements [sapwood.Chooser].
@@ -130,6 +146,9 @@ func (r *Replay) play(ctx context.Context, request request, stream func(sapwood.
 	asked := question{pathOf(tree.PlaceOf(ctx)), request.digest()}
 	for ctx.Err() == nil {
 		call, more := r.next(asked)
+		if call == nil && r.version == 1 {
+			call, more = r.next(question{asked.node, request.withoutHistory().digest()})
+		}
 		if call == nil {
 			return nil, fmt.Errorf("replay: the recording has no %s request that ends in %q; give the run the same input and options as when it was recorded", request.Kind, request.ending())
 		}

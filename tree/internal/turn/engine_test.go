@@ -32,14 +32,14 @@ func TestNothingOfAWholeReplyIsLostAndACutOneKeepsItsStart(t *testing.T) {
 		}}
 		u := engine.NewAnswer()
 		isCut := i%2 == 0
-		if isCut {
-			u.finish = sapwood.FinishLength
-		}
 		write := func(ctx context.Context) (err error) {
 			for n := random.IntN(30); n > 0 && err == nil; n-- {
 				piece := parts[random.IntN(len(parts))]
 				written += piece
 				err = u.Write(ctx, piece)
+			}
+			if isCut {
+				u.Cut()
 			}
 			return err
 		}

@@ -38,7 +38,7 @@ type omission struct {
 }
 
 // Generate has the model write the utterance. See [Engine.Fit].
-func (u *Utterance) Generate(ctx context.Context, p Prompt) error {
+func (u *Utterance) Generate(ctx context.Context, p Prompt) (sapwood.Reply, error) {
 	shorten := p.Shorten
 	p.Shorten = func(ctx context.Context) (int, []sapwood.Message, error) {
 		if err := u.AwaitRelease(ctx); err != nil { // a summary is stored, which an early answer must not do
@@ -46,11 +46,7 @@ func (u *Utterance) Generate(ctx context.Context, p Prompt) error {
 		}
 		return shorten(ctx)
 	}
-	reply, err := u.Fit(ctx, p, u.Notify, func(chunk sapwood.Chunk) error { return u.Write(ctx, chunk.Text) })
-	if err == nil {
-		u.finish = cmp.Or(reply.Finish, sapwood.FinishEnd)
-	}
-	return err
+	return u.Fit(ctx, p, u.Notify, func(chunk sapwood.Chunk) error { return u.Write(ctx, chunk.Text) })
 }
 
 // Fit sends a prompt. While that is too long, it has the oldest turns summarised, or failing

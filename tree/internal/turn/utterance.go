@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/sentence"
 )
 
@@ -32,8 +31,8 @@ type Utterance struct {
 	// How many bytes of the text are in whole sentences, have been shown, and are for the voice:
 	split, shown, spoken int
 
-	finish  sapwood.FinishReason // if a model wrote it
-	ended   bool                 // OnReply has been called
+	isCut   bool // see Cut
+	ended   bool // OnReply has been called
 	notices []string
 }
 
@@ -150,13 +149,19 @@ func (u *Utterance) compose(ctx context.Context, write func(context.Context) err
 	if err != nil && !errors.Is(err, errRefused) {
 		return "", err
 	}
-	text := u.lastSentence(ctx)
+	text := strings.TrimRightFunc(u.text.String(), unicode.IsSpace)
+	if !u.isCut {
+		u.speakUpTo(ctx, len(text), "")
+	}
 	u.voice.close()
 	if err := u.AwaitRelease(ctx); err != nil {
 		return "", err
 	}
 	u.show(u.text.Len())
-	return text, nil
+	if u.isCut && u.spoken == 0 {
+		return text + "…", nil // the person's words must be remembered all the same
+	}
+	return text[:u.spoken], nil
 }
 
 // Write adds to the text. It is for the function that was given to [Utterance.Say].
@@ -196,7 +201,6 @@ func (u *Utterance) addSentences(ctx context.Context, sentences []string, speak 
 			if refusal != "" {
 				u.text.Reset()
 				u.text.WriteString(strings.TrimSpace(text[:u.split] + " " + refusal))
-				u.finish = ""
 				return errRefused
 			}
 		}
@@ -210,29 +214,18 @@ func (u *Utterance) addSentences(ctx context.Context, sentences []string, speak 
 	return nil
 }
 
+// IsEmpty reports whether nothing has been written.
+func (u *Utterance) IsEmpty() bool { return u.text.Len() == 0 }
+
 // midNumber matches text that may have been cut inside "3.5".
 var midNumber = regexp.MustCompile(`\d\.$`)
 
-// lastSentence speaks the rest of the text, unless a model was stopped in the middle of
-// it. It returns the text to keep.
-func (u *Utterance) lastSentence(ctx context.Context) string {
-	text := strings.TrimRightFunc(u.text.String(), unicode.IsSpace)
-	wasCut := u.finish == sapwood.FinishLength || u.finish == sapwood.FinishContext
-	if !wasCut || endsSentence(text) && !midNumber.MatchString(u.text.String()) {
-		u.speakUpTo(ctx, len(text), "")
-	}
-	switch {
-	case u.spoken == 0 && wasCut && text == "":
-		u.Notify("the model used all of the reply's tokens on reasoning, and said nothing; allow it more")
-	case u.spoken == 0 && u.finish != "":
-		u.Notify("the model did not finish a sentence")
-	case wasCut:
-		u.Notify("the reply reached its token limit, and is kept up to its last whole sentence")
-	}
-	if u.spoken == 0 && u.finish != "" {
-		return text + "…" // the person's words must be remembered all the same
-	}
-	return text[:u.spoken]
+// Cut says that the writing was stopped, so a last sentence that is unfinished is neither
+// spoken nor kept. It returns false if that leaves nothing to speak.
+func (u *Utterance) Cut() bool {
+	text := u.text.String()
+	u.isCut = text == "" || !endsSentence(strings.TrimRightFunc(text, unicode.IsSpace)) || midNumber.MatchString(text)
+	return u.spoken > 0 || !u.isCut
 }
 
 func endsSentence(text string) bool {

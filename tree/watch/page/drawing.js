@@ -12,7 +12,7 @@ const statuses = {i: 'idle', r: 'running', s: 'success', f: 'failure', k: 'skipp
 const mostShownAtFirst = 150;
 
 const icons = [
-  [/^(CompletionCondition|Ask|Select|Generate|Answer|.*LogLikelihood)$/, '✦'],
+  [/^(CompletionCondition|Ask|AskImage|Select|Generate|ChatFarewell|ChatReply|.*LogLikelihood)$/, '✦'],
   [/^ReactiveSequence$/, 'R→'], [/^ReactiveFallback$/, 'R?'], [/Sequence/, '→'], [/Fallback|^Recovery/, '?'], [/^Parallel/, '⇉'],
   [/^(Repeat|Retry|Until|Loop|KeepRunning|RoundRobin|Consume)/, '↻'], [/^(Timeout|Delay|Sleep|RateController)$/, '◷'],
   [/^Inverter$/, '!'], [/^SubTree$/, '▣'], [/Condition$|^Poll$|^(Is|Was)[A-Z]/, '◇'],
