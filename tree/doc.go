@@ -9,6 +9,11 @@
 // The standard nodes are BehaviorTree.CPP 4's, and behave as they do there. Their
 // parameters are constants, keys or functions: see [Count].
 //
+// # Models
+//
+// A [Model] declares a kind of node with its ports, so that XML files can use it and
+// package btxml can write it. Each standard node has one, beside its code.
+//
 // # Halting
 //
 // A running node is halted, exactly once, when its parent moves on without it,

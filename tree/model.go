@@ -51,16 +51,9 @@ func (c Category) String() string {
 // New returns a node of the model. A mistake in it, such as a missing port, is the
 // node's [Node.Err].
 func (m *Model) New(name string, children []Node, arguments ...Argument) Node {
-	e := &Element{ID: m.ID, Name: name, Children: children, values: map[string]any{}, given: map[string]bool{}}
+	e := &Element{ID: m.ID, Name: name, Children: children, values: map[string]any{}, given: map[string]bool{}, literals: map[string]string{}}
 	for _, a := range arguments {
-		if err, isMistake := a.value.(error); isMistake && a.port.Direction == port.Code {
-			e.report(err)
-		} else if !a.isLeftOut() {
-			e.values[a.port.Name] = a.value
-			e.given[a.port.Name] = true
-		} else if !a.port.Required {
-			e.values[a.port.Name] = nil
-		}
+		e.accept(a)
 	}
 	for _, p := range m.Ports {
 		e.complete(p.Untyped())
@@ -69,8 +62,8 @@ func (m *Model) New(name string, children []Node, arguments ...Argument) Node {
 	if e.mistakes == nil {
 		node = m.Build(e)
 	}
-	for _, p := range m.Ports {
-		node = e.storeLiteral(p.Untyped(), node)
+	for name, entry := range e.literals {
+		node = node.Setup(func(place *Place) error { return place.board.Store(entry, e.values[name]) })
 	}
 	node.mistake = errors.Join(append(e.mistakes, node.mistake)...)
 	return m.Label(name, node, arguments...)
@@ -100,6 +93,7 @@ type Element struct {
 
 	values   map[string]any // by port, with the defaults
 	given    map[string]bool
+	literals map[string]string // the private entries that hold some of the values
 	mistakes []error
 }
 
@@ -141,14 +135,26 @@ func (e *Element) report(err error) {
 	}
 }
 
-// complete gives a port its default, if it was left out.
-func (e *Element) complete(p port.Spec) {
-	_, isWaived := e.values[p.Name]
+func (e *Element) accept(a Argument) {
+	err, isMistake := a.value.(error)
 	switch {
-	case e.given[p.Name]:
-	case p.Required && !isWaived, p.Blank && !isWaived:
+	case isMistake && a.port.Direction == port.Code:
+		e.report(err)
+	case !a.isLeftOut():
+		e.values[a.port.Name] = a.value
+		e.given[a.port.Name] = true
+	case !a.port.Required: // a constructor may waive a port that files must give
+		e.values[a.port.Name] = nil
+	}
+}
+
+// complete gives a port its default, if it was left out, and a literal its entry.
+func (e *Element) complete(p port.Spec) {
+	_, isAccepted := e.values[p.Name]
+	if !isAccepted && (p.Required || p.Blank) {
 		e.Errorf("%s needs the port %s", e.ID, p.Name)
-	case p.Fallback != "":
+	}
+	if !e.given[p.Name] && p.Fallback != "" {
 		entry, literal, err := p.Read(p.Fallback)
 		e.Check(err)
 		e.values[p.Name] = literal
@@ -156,28 +162,26 @@ func (e *Element) complete(p port.Spec) {
 			e.values[p.Name] = NewKey[any](entry, "")
 		}
 	}
-}
-
-// storeLiteral has a node write the entry that [Port.Key] gives for a literal.
-func (e *Element) storeLiteral(p port.Spec, node Node) Node {
 	literal := e.values[p.Name]
+	if p.Constant && !p.Script {
+		e.checkType(p)
+	}
 	if _, isKey := literal.(anyKey); isKey || literal == nil || p.Inline {
-		return node
+		return
 	}
-	if !reflect.TypeOf(literal).AssignableTo(p.Type) {
-		e.Errorf("port %s of %s takes a %v, and is given a %T", p.Name, e.ID, p.Type, literal)
-	}
-	name := literalEntry(p.Type, literal)
-	return node.Setup(func(place *Place) error { return place.board.Store(name, literal) })
-}
-
-// literalEntry names a private entry for what it holds, as in _int(3).
-func literalEntry(t reflect.Type, literal any) string {
+	e.checkType(p)
+	// The entry's name says what it holds, as in _int(3), so equal literals share one.
 	text := value.Format(literal)
 	if !value.Reads(text, literal) {
 		text = fmt.Sprintf("%#v", literal)
 	}
-	return fmt.Sprintf("_%v(%s)", t, text)
+	e.literals[p.Name] = fmt.Sprintf("_%v(%s)", p.Type, text)
+}
+
+func (e *Element) checkType(p port.Spec) {
+	if literal := e.values[p.Name]; literal != nil && !reflect.TypeOf(literal).AssignableTo(p.Type) {
+		e.Errorf("port %s of %s takes a %v, and is given a %T", p.Name, e.ID, p.Type, literal)
+	}
 }
 
 // A Catalog collects the models of one of Sapwood's packages, so that declaring a node

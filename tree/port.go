@@ -84,10 +84,7 @@ func (p Port[T]) Key(e *Element) Key[T] {
 	case anyKey:
 		return NewKey[T](key.Name(), p.Description)
 	}
-	if p.Inline || e.values[p.Name] == nil {
-		return Key[T]{}
-	}
-	return NewKey[T](literalEntry(p.Type, e.values[p.Name]), p.Description)
+	return NewKey[T](e.literals[p.Name], p.Description)
 }
 
 // Reader returns a function that gives the port's present value. An entry with no
@@ -96,8 +93,9 @@ func (p Port[T]) Key(e *Element) Key[T] {
 func (p Port[T]) Reader(e *Element, checks ...func(T) error) func(*Place) (T, error) {
 	read, isFunction := e.values[p.Name].(func(*Place) (T, error))
 	if key := p.Key(e); key.name != "" {
-		read = reader[T](key)
+		read = key.require
 	} else if !isFunction {
+		e.checkType(p.Spec)
 		for _, check := range checks {
 			e.report(check(p.Value(e)))
 		}

@@ -51,7 +51,9 @@ The line /memory shows what it remembers, and /clear makes it forget.`,
 	flags.StringVar(&c.system, "system", "", "replace the system prompt")
 	flags.Uint64Var(&c.seed, "seed", 0, "makes the replies repeatable; 0 picks one at random")
 	command.RunE = func(command *cobra.Command, _ []string) error { return c.run(command.Context()) }
-	c.watch, c.memory, c.web = addWatchFlags(command), addMemoryFlags(command), addWebFlags(command)
+	c.watch = addWatchFlags(command)
+	c.memory = addMemoryFlags(command)
+	c.web = addWebFlags(command)
 	command.MarkFlagsMutuallyExclusive("web", "listen")
 	return command
 }

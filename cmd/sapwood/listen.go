@@ -55,7 +55,8 @@ var voiceLanguage = regexp.MustCompile(`(?:^|/)([a-z]{2})_[A-Z]{2}-[^/]*$`)
 func (f *listenFlags) languageBeside(voice string) string {
 	if parts := voiceLanguage.FindStringSubmatch(voice); f.language == "" && parts != nil {
 		return parts[1]
-	} else if f.language == "auto" {
+	}
+	if f.language == "auto" {
 		return ""
 	}
 	return f.language
@@ -174,7 +175,8 @@ func (s *screen) notice(text string) { s.write(func() { notice("%s", text) }) }
 
 func (s *screen) show(activity agent.Activity) {
 	s.write(func() {
-		if s.activity = activity; !s.live && activity != "" {
+		s.activity = activity
+		if !s.live && activity != "" {
 			fmt.Fprintf(os.Stderr, "[%s]\n", activity)
 		}
 	})
@@ -187,7 +189,8 @@ func (s *screen) write(output func()) {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
 	output()
-	if s.hasStatus = s.live && !s.midReply && s.activity != ""; s.hasStatus {
+	s.hasStatus = s.live && !s.midReply && s.activity != ""
+	if s.hasStatus {
 		fmt.Fprintf(os.Stderr, "[%s] ", s.activity)
 	}
 }

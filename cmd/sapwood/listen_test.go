@@ -91,7 +91,11 @@ type spokenChat struct {
 }
 
 func (s soundServer) chat(args ...string) *spokenChat {
-	c := &spokenChat{soundServer: s, cmd: command(s.T, append([]string{"chat", "--listen", "--microphone", "mouth", "--model", tinymodel.Real, "--seed", "1"}, args...)...)}
+	return s.start(append([]string{"chat", "--listen", "--microphone", "mouth", "--model", tinymodel.Real, "--seed", "1"}, args...)...)
+}
+
+func (s soundServer) start(args ...string) *spokenChat {
+	c := &spokenChat{soundServer: s, cmd: command(s.T, args...)}
 	c.cmd.Stdout = &c.replies
 	errs, _ := c.cmd.StderrPipe()
 	c.lines = bufio.NewScanner(errs)

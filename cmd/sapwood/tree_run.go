@@ -47,7 +47,9 @@ has no code. One with children runs them in sequence.`,
 		Args: cobra.ExactArgs(1),
 	}
 	r := newTreeRun(command)
-	r.voice, r.listen, r.web = addVoiceFlags(command), addListenFlags(command), addWebFlags(command)
+	r.voice = addVoiceFlags(command)
+	r.listen = addListenFlags(command)
+	r.web = addWebFlags(command)
 	command.MarkFlagsMutuallyExclusive("web", "listen")
 	flags := command.Flags()
 	flags.Lookup("listen").Usage = "hold a Conversation through a microphone"
@@ -64,7 +66,8 @@ has no code. One with children runs them in sequence.`,
 // newTreeRun adds the flags of every command that runs a tree.
 func newTreeRun(command *cobra.Command) *treeRun {
 	r := &treeRun{chat: chat{model: addAnyModelFlags(command), memory: addMemoryFlags(command)}, readErr: func() error { return nil }}
-	r.nodes, r.id = addNodesFlag(command), addTreeFlag(command)
+	r.nodes = addNodesFlag(command)
+	r.id = addTreeFlag(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&r.entries, "set", nil, "write a blackboard entry first, as NAME=VALUE; may be repeated")
 	flags.StringArrayVar(&r.properties, "property", nil, "give a Conversation's tree.NAME a text, as NAME=TEXT; may be repeated")

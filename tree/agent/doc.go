@@ -1,8 +1,9 @@
 // Package agent makes behavior-tree nodes of models and voices.
 //
 // [CompletionCondition] and its short form [Ask] decide, [Generate] writes,
-// [SplitSentences], [Speak] and [Say] talk, and [Listen] and [Transcribe] hear.
-// [Chat] is a whole conversation that is typed, and [VoiceChat] one that is spoken.
+// [SplitSentences], [Speak] and [Say] talk, and [ReadLine], [Listen] and [Transcribe]
+// hear. [Chat] is a whole conversation that is typed, made of [ChatHear], [ChatFarewell],
+// [ChatGoodbye] and [ChatReply], and [VoiceChat] is the same tree behind a microphone.
 // They know models only through the interfaces of package sapwood, so a test
 // can script them.
 //

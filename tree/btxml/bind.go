@@ -128,7 +128,8 @@ func (b *builder) checkChildren(t *tag, model Model) {
 }
 
 func (b *builder) bindPorts(bound *bound) {
-	t, model := bound.tag, bound.model
+	t := bound.tag
+	model := bound.model
 	names := portNames(model.Ports)
 	misspelt := map[string]bool{}
 	for _, a := range t.attributes {

@@ -35,7 +35,8 @@ func (m *measurer) tree(t *tag) (size, error) {
 	}
 	m.chain = append(m.chain, t.get("ID"))
 	result, err := m.node(t.children[0])
-	m.sizes[t], m.chain = result, m.chain[:len(m.chain)-1]
+	m.sizes[t] = result
+	m.chain = m.chain[:len(m.chain)-1]
 	return result, err
 }
 
@@ -43,7 +44,8 @@ func (m *measurer) node(t *tag) (total size, err error) {
 	if inner := m.document.subTreeOf(t); inner != nil {
 		if start := slices.Index(m.chain, t.get("ID")); start >= 0 {
 			return total, t.errorf("the subtrees go in a circle: %s → %s", strings.Join(m.chain[start:], " → "), t.get("ID"))
-		} else if len(m.chain) > maxDepth {
+		}
+		if len(m.chain) > maxDepth {
 			total.depth = maxDepth
 		} else if total, err = m.tree(inner); err != nil {
 			return total, err
@@ -59,7 +61,9 @@ func (m *measurer) node(t *tag) (total size, err error) {
 	for _, a := range t.attributes {
 		total.bytes += len(a.name) + len(a.value) + len(` =""`)
 	}
-	switch total.nodes, total.depth = total.nodes+1, total.depth+1; {
+	total.nodes++
+	total.depth++
+	switch {
 	case total.bytes > maxBytes:
 		err = t.errorf("with its subtrees expanded, this is larger than the limit of %d MiB", maxBytes>>20)
 	case total.nodes > maxNodes:

@@ -66,13 +66,17 @@ func parseTags(file string, data []byte) (*tag, error) {
 	open := []*tag{{}} // the file, and the elements around this point
 	for {
 		line, _ := decoder.InputPos()
-		at, start, parent := position{file, line}, decoder.InputOffset(), open[len(open)-1]
+		at := position{file, line}
+		start := decoder.InputOffset()
+		parent := open[len(open)-1]
 		token, err := decoder.RawToken()
 		if errors.Is(err, io.EOF) {
 			return onlyRoot(file, open)
-		} else if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		}
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			return nil, at.errorf("malformed XML: %s; look for a missing quote or bracket", syntax.Msg)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, at.errorf("%v", err)
 		}
 		switch token := token.(type) {
@@ -84,12 +88,16 @@ func parseTags(file string, data []byte) (*tag, error) {
 			if err != nil {
 				return nil, err
 			}
-			child.before, parent.after = parent.after, nil
-			parent.children, open = append(parent.children, child), append(open, child)
+			child.before = parent.after
+			parent.after = nil
+			parent.children = append(parent.children, child)
+			open = append(open, child)
 		case xml.EndElement:
-			if name := fullName(token.Name); len(open) == 1 {
+			name := fullName(token.Name)
+			if len(open) == 1 {
 				return nil, at.errorf("</%s> closes nothing", name)
-			} else if name != parent.name {
+			}
+			if name != parent.name {
 				return nil, at.errorf("</%s> comes while the <%s> of line %d is still open", name, parent.name, parent.line)
 			}
 			open = open[:len(open)-1]
@@ -119,7 +127,8 @@ func newTag(at position, start xml.StartElement, source string) (*tag, error) {
 		}
 		t.attributes = append(t.attributes, attribute{at, name, a.Value})
 		quoted, rest, _ := strings.Cut(source[opening+1:], source[opening:opening+1])
-		at.line, source = at.line+strings.Count(quoted, "\n"), rest
+		at.line = at.line + strings.Count(quoted, "\n")
+		source = rest
 	}
 	return t, nil
 }

@@ -64,7 +64,8 @@ var severalEntries = regexp.MustCompile(`^[^{}]+\}[^{}]*\{`)
 
 // argument returns what a port is given: a key, a script or a literal.
 func (b *builder) argument(binding *binding, s *scope) any {
-	p, at := binding.port, binding.at
+	p := binding.port
+	at := binding.at
 	schema, isSchema := binding.literal.(json.RawMessage)
 	switch {
 	case binding.entry != "":

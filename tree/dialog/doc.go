@@ -7,6 +7,10 @@
 // [InputRail] and [OutputRail] check what is said. Models score or write under a
 // schema, so their answers never need parsing.
 //
+// In speech, a question reads the message at the person's first pause, and prepares the
+// words that its route will begin with. The route itself starts only when the turn has
+// ended. Words that are spoken over the agent stop it, and only what was played is kept.
+//
 // A [History] remembers what was said, a [Classifier] finds intents without a tree, and a
 // [Script] tests one. Package sqlite saves conversations, and webchat puts them on a page.
 //

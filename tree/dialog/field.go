@@ -34,7 +34,8 @@ func (c *conversation) forget() {
 
 func (f *fields) UnmarshalJSON(data []byte) error {
 	value, err := decode(data)
-	if *f, _ = value.(map[string]any); *f == nil {
+	*f, _ = value.(map[string]any)
+	if *f == nil {
 		*f = fields{}
 	}
 	return err

@@ -150,7 +150,8 @@ func turns(messages []sapwood.Message) int {
 
 // keepLast drops the messages before so many turns, among the first count.
 func (h *History) keepLast(keep, count int) {
-	start, seen := count, map[sapwood.Role]int{}
+	start := count
+	seen := map[sapwood.Role]int{}
 	for start > 0 && seen[sapwood.User] < keep && seen[sapwood.Assistant]/turn.RepliesInATurn < keep {
 		start--
 		seen[h.record.Messages[start].Role]++
@@ -185,9 +186,12 @@ func (h *History) Clear(ctx context.Context) error {
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.record, h.margin = Record{}, margin{}
-	h.pending, h.evidence = nil, nil
-	h.taken, h.stored = 0, 0
+	h.record = Record{}
+	h.margin = margin{}
+	h.pending = nil
+	h.evidence = nil
+	h.taken = 0
+	h.stored = 0
 	h.clears++
 	if h.folding != nil {
 		h.folding.cancel()

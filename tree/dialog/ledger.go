@@ -70,7 +70,8 @@ func (l *ledger) retire(place *tree.Place) {
 func (l *ledger) disown(path string) {
 	for _, s := range l.sendings {
 		if s.Claim != retired && within(s.Path, path) {
-			s.Claim, s.place = disowned, nil
+			s.Claim = disowned
+			s.place = nil
 		}
 	}
 }
@@ -146,7 +147,8 @@ func (c *conversation) open(s *sending) (earlier *sending) {
 		return nil
 	}
 	adopted := *s
-	adopted.Key, adopted.Content = earlier.Key, earlier.Content
+	adopted.Key = earlier.Key
+	adopted.Content = earlier.Content
 	if earlier.Content == s.Content {
 		adopted.Outcome = earlier.Outcome
 	}

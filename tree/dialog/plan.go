@@ -18,9 +18,12 @@ func (m *improviser) plan(ctx context.Context, c *conversation, history []sapwoo
 		best, err := fittest(ctx, c.Chooser, skills, purpose, message)
 		if turn.TooLong(err) {
 			return nil, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
-		} else if skills = []Skill{best}; best.Argument == nil {
+		}
+		skills = []Skill{best}
+		if best.Argument == nil {
 			return []step{{Action: best.Name}}, nil
 		}
 	}
@@ -33,7 +36,8 @@ func (m *improviser) plan(ctx context.Context, c *conversation, history []sapwoo
 	})
 	if data == nil {
 		return nil, err
-	} else if err := json.Unmarshal(data, &plan); err != nil {
+	}
+	if err := json.Unmarshal(data, &plan); err != nil {
 		return nil, fmt.Errorf("the model's plan: %w", err)
 	}
 	return plan, m.validate(plan)
@@ -44,9 +48,11 @@ func planSchema(skills []Skill, maxSteps int) (json.RawMessage, error) {
 	for _, skill := range skills {
 		name, _ := json.Marshal(skill.Name)
 		arguments = append(arguments, skill.Argument)
-		members, required := fmt.Sprintf(`"action": {"const": %s}`, name), `"action"`
+		members := fmt.Sprintf(`"action": {"const": %s}`, name)
+		required := `"action"`
 		if skill.Argument != nil {
-			members, required = fmt.Sprintf(`%s, "argument": %s`, members, skill.Argument), required+`, "argument"`
+			members = fmt.Sprintf(`%s, "argument": %s`, members, skill.Argument)
+			required = required + `, "argument"`
 		}
 		options = append(options, fmt.Appendf(nil, `{"type": "object", "properties": {%s}, "required": [%s], "additionalProperties": false}`, members, required))
 	}
@@ -59,9 +65,11 @@ func (m *improviser) validate(plan []step) error {
 		return fmt.Errorf("the model planned %d steps, and the limit is %d", len(plan), m.maxSteps)
 	}
 	for _, s := range plan {
-		if i := m.index(s.Action); i < 0 {
+		i := m.index(s.Action)
+		if i < 0 {
 			return fmt.Errorf("the model planned %.40q, which is not allowed", s.Action)
-		} else if m.skills[i].Argument != nil && s.Argument == nil {
+		}
+		if m.skills[i].Argument != nil && s.Argument == nil {
 			return fmt.Errorf("the model planned %s without its argument", s.Action)
 		}
 	}
@@ -101,13 +109,15 @@ func fitTask(message, action string) sapwood.Message {
 // fittest asks about each skill alone. Shown them together, a small model has a
 // favourite, whatever was said.
 func fittest(ctx context.Context, model sapwood.Chooser, skills []Skill, purpose, message string) (best Skill, _ error) {
-	start, most := append([]sapwood.Message{{Role: sapwood.System, Content: "The purpose is: " + purpose}}, workedFits...), 0.0
+	start := append([]sapwood.Message{{Role: sapwood.System, Content: "The purpose is: " + purpose}}, workedFits...)
+	most := 0.0
 	for i, skill := range skills {
 		prompt := sapwood.Chat(append(slices.Clip(start), fitTask(message, cmp.Or(skill.Description, skill.Name)))...)
 		choice, err := model.Choose(ctx, sapwood.ChooseRequest{Prompt: prompt, Completions: []string{"Yes", "No"}})
 		if err != nil {
 			return best, err
-		} else if i == 0 || choice.Probabilities[0] > most {
+		}
+		if i == 0 || choice.Probabilities[0] > most {
 			best, most = skill, choice.Probabilities[0]
 		}
 	}

@@ -197,7 +197,8 @@ func (e statusError) Error() string {
 
 // send leaves the URL out of its errors, since that may hold a key.
 func (r *requester) send(ctx context.Context, request *http.Request) (any, error) {
-	timeout, limit := cmp.Or(r.Timeout, 10*time.Second), cmp.Or(r.MaxBytes, 1<<20)
+	timeout := cmp.Or(r.Timeout, 10*time.Second)
+	limit := cmp.Or(r.MaxBytes, 1<<20)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
 	defer cancel()
 	response, err := cmp.Or(r.Client, sameServerClient).Do(request.WithContext(ctx))

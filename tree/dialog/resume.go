@@ -68,7 +68,8 @@ func (c *conversation) load() error {
 // The position holds up to the first node that has changed or moved. What came after
 // does not, even where it looks the same: "Are you sure?" means what it follows.
 func (c *conversation) restore(s *snapshot) {
-	c.memory, c.saved = s.memory, s
+	c.memory = s.memory
+	c.saved = s
 	held := c.marksThatHold(s)
 	kept, dropped := s.Marks[:held], s.Marks[held:]
 	s.Marks = kept

@@ -59,7 +59,9 @@ func ParseScript(text string) (*Script, error) {
 		case len(step.text) > maxScriptLine:
 			return nil, fmt.Errorf("line %d is longer than the limit of %d KiB", step.line, maxScriptLine>>10)
 		case step.text[0] == '>':
-			if step.user, step.text = true, strings.TrimSpace(step.text[1:]); step.text == "" {
+			step.user = true
+			step.text = strings.TrimSpace(step.text[1:])
+			if step.text == "" {
 				return nil, fmt.Errorf("line %d: the user says nothing; for that, write (silence 5s)", step.line)
 			}
 		case parts == nil:
@@ -106,7 +108,8 @@ func (s *Script) Play(ctx context.Context, build func(Channel, tree.Clock) (*tre
 		return err
 	}
 	defer func() { err = errors.Join(err, p.tree.Halt(), p.tree.Wait(context.WithoutCancel(ctx))) }()
-	if p.conversation = conversationKey.Get(p.tree.Board()); p.conversation == nil {
+	p.conversation = conversationKey.Get(p.tree.Board())
+	if p.conversation == nil {
 		return errors.New("the tree has no Conversation")
 	}
 	for _, step := range s.steps {
@@ -116,7 +119,8 @@ func (s *Script) Play(ctx context.Context, build func(Channel, tree.Clock) (*tre
 	}
 	if said, err := p.settle(ctx); err != nil || said != "" {
 		return fmt.Errorf("after the last line: %w", unexpected(err, "nothing more", p.describe(said)))
-	} else if len(p.lines) > 0 {
+	}
+	if len(p.lines) > 0 {
 		unread := p.typed[len(p.typed)-len(p.lines)]
 		return fmt.Errorf("line %d: the agent never read %q, since no question was waiting", unread.line, unread.text)
 	}
@@ -186,12 +190,14 @@ func (p *player) settle(ctx context.Context) (said string, err error) {
 	for began, settled := time.Now(), false; ; time.Sleep(time.Millisecond) {
 		p.mutex.Lock()
 		if len(p.said) > 0 {
-			said, p.said = p.said[0], p.said[1:]
+			said = p.said[0]
+			p.said = p.said[1:]
 		}
 		p.mutex.Unlock()
 		if said != "" || settled || p.status != tree.Running {
 			return said, nil
-		} else if time.Since(began) > patience {
+		}
+		if time.Since(began) > patience {
 			return "", fmt.Errorf("the agent neither spoke nor waited for %v", patience)
 		}
 		if p.status, err = p.tree.Tick(ctx); err != nil {
@@ -204,7 +210,8 @@ func (p *player) settle(ctx context.Context) (said string, err error) {
 func (p *player) describe(said string) string {
 	if said != "" {
 		return fmt.Sprintf("the agent said %q", said)
-	} else if p.status != tree.Running {
+	}
+	if p.status != tree.Running {
 		return fmt.Sprintf("the conversation ended in %v", p.status)
 	}
 	return "the agent waited"

@@ -20,7 +20,8 @@ func (h *History) Shorten(ctx context.Context, model sapwood.Generator) (int, er
 		model = h.options.Summarizer
 	}
 	h.mutex.Lock()
-	before, clears := h.record, h.clears
+	before := h.record
+	clears := h.clears
 	storedMessages := before.Messages[:h.stored-before.Earlier]
 	h.mutex.Unlock()
 
@@ -74,7 +75,8 @@ func (h *History) fold() {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	f, record := &folding{cancel, make(chan struct{})}, h.record
+	f := &folding{cancel, make(chan struct{})}
+	record := h.record
 	h.folding = f
 	go func() {
 		defer close(f.done)

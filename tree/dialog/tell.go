@@ -60,7 +60,8 @@ func inTurns(e *tree.Element, sources []string, stayOnLast bool) author {
 		templates = append(templates, templateOf(e, source))
 	}
 	return func(u *utterance, _ []sapwood.Message) error {
-		c, visit := u.c, u.c.trail.of(u.place)
+		c := u.c
+		visit := u.c.trail.of(u.place)
 		stillOpen := visit.resumed && visit.asked
 		visit.resumed = false
 		if len(templates) == 0 || stillOpen && c.showsTranscript {

@@ -74,7 +74,8 @@ func checkTools(tools []Tool, steps int) error {
 	for _, tool := range tools {
 		if !toolName.MatchString(tool.name) || slices.Contains(names, tool.name) {
 			return fmt.Errorf("a tool is named %q; give each one word of its own, other than %s", tool.name, noTool)
-		} else if tool.mistake != nil {
+		}
+		if tool.mistake != nil {
 			return fmt.Errorf("the tool %s: %w", tool.name, tool.mistake)
 		}
 		names = append(names, tool.name)
@@ -123,7 +124,8 @@ func (r *toolRun) use(ctx context.Context, history []sapwood.Message) error {
 	system += noTool + ": No tool is needed, or its result is here already."
 	for len(r.calls) < r.steps {
 		prompt := chatOf(system, history, r.results)
-		prompt.Messages, prompt.ReplyStart = slices.Concat(prompt.Messages[:1], smallTalk, prompt.Messages[1:]), "Tool:"
+		prompt.Messages = slices.Concat(prompt.Messages[:1], smallTalk, prompt.Messages[1:])
+		prompt.ReplyStart = "Tool:"
 		choice, err := r.c.Chooser.Choose(ctx, sapwood.ChooseRequest{Prompt: prompt, Completions: append(slices.Clip(completions), " "+noTool+"\n")})
 		if err != nil || choice.Index == len(r.tools) {
 			return err
@@ -197,12 +199,14 @@ func (r *toolRun) resume() error {
 
 // report quotes what a tool gave, so that it cannot pass for the user's words.
 func report(result any, err error) string {
-	verb, text := "returned", ""
+	verb := "returned"
+	text := ""
 	if err == nil {
 		text, err = template.Marshal(result)
 	}
 	if err != nil {
-		verb, text = "failed with the error", fmt.Sprintf("%q", err.Error())
+		verb = "failed with the error"
+		text = fmt.Sprintf("%q", err.Error())
 	}
 	if len(text) > maxResultBytes {
 		text = fmt.Sprintf("%s, and %d more bytes", strings.ToValidUTF8(text[:maxResultBytes], ""), len(text)-maxResultBytes)

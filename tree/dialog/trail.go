@@ -95,10 +95,13 @@ func (t *trail) enter(place *tree.Place) <-chan struct{} {
 	}
 	item := itemOf(place.Parent())
 	if v.isSaved() && item != savedItem && savedItem != anyItem { // the list is on the blackboard, which is not stored
-		v.toReplay, v.toResume = nil, false
+		v.toReplay = nil
+		v.toResume = false
 		t.c.requests.disown(place.Path())
 	}
-	v.active, v.succeeded, v.resumed = true, false, false
+	v.active = true
+	v.succeeded = false
+	v.resumed = false
 	if len(v.toReplay) == 0 {
 		v.item = item
 	}
@@ -109,7 +112,8 @@ func (t *trail) enter(place *tree.Place) <-chan struct{} {
 		v.toReplay = v.toReplay[1:]
 		t.takeUp()
 	case v.toResume:
-		v.toResume, v.resumed = false, true
+		v.toResume = false
+		v.resumed = true
 		t.takeUp()
 	default:
 		v.asked = false
@@ -163,7 +167,8 @@ func (t *trail) leave(place *tree.Place, _, to tree.Status) {
 	}
 	v.results = append(v.results, result{Status: to.String(), Item: itemOf(place.Parent())})
 	if len(v.results) > maxResults {
-		v.results, v.endless = nil, true
+		v.results = nil
+		v.endless = true
 	}
 }
 
@@ -207,7 +212,9 @@ func (t *trail) record(s *snapshot, parent *tree.Place) {
 		if len(m.Results) == 0 && !m.Running {
 			continue
 		}
-		m.Path, m.Node, m.Answers = place.Path(), t.c.prints.of(place), answersOf(place.Node())
+		m.Path = place.Path()
+		m.Node = t.c.prints.of(place)
+		m.Answers = answersOf(place.Node())
 		if len(m.Results) > 0 {
 			m.Whole = t.c.prints.whole(place)
 		}

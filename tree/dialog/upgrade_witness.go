@@ -138,7 +138,8 @@ func (p possible) allow(status tree.Status) bool {
 // outcomes returns how a node can have ended, given what was said.
 func (w witness) outcomes(place *tree.Place) possible {
 	either := possible{true, true}
-	node, children := place.Node(), place.Children()
+	node := place.Node()
+	children := place.Children()
 	kind := node.Kind()
 	guard := node.Port("_skipIf") + node.Port("_successIf") + node.Port("_failureIf") + node.Port("_while")
 	switch {

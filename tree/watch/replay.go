@@ -134,7 +134,9 @@ func (r *Replay) Generate(ctx context.Context, asked sapwood.GenerateRequest) (r
 	})
 	reply.Text = text.String()
 	if err == nil {
-		reply.Finish, reply.Tokens, reply.Usage = answer.Finish, each(answer.Tokens, replayToken), sapwood.Usage(answer.Usage)
+		reply.Finish = answer.Finish
+		reply.Tokens = each(answer.Tokens, replayToken)
+		reply.Usage = sapwood.Usage(answer.Usage)
 	}
 	return reply, err
 }
@@ -152,7 +154,8 @@ func (r *Replay) play(ctx context.Context, request request, stream func(sapwood.
 		if call == nil {
 			return nil, fmt.Errorf("replay: the recording has no %s request that ends in %q; give the run the same input and options as when it was recorded", request.Kind, request.ending())
 		}
-		began, answer := time.Now(), &call.Answer
+		began := time.Now()
+		answer := &call.Answer
 		if stream != nil {
 			for _, chunk := range call.chunks() {
 				if err := sleep(ctx, began, chunk.After); err != nil {
@@ -187,11 +190,13 @@ func (r *Replay) next(asked question) (next *call, more bool) {
 	defer r.mutex.Unlock()
 	tape := r.tapes[asked]
 	if tape == nil {
-		if tape = r.tapes[question{"", asked.request}]; tape == nil {
-			return nil, false
-		}
+		tape = r.tapes[question{"", asked.request}]
 	}
-	next, more = (*tape)[0], len(*tape) > 1
+	if tape == nil {
+		return nil, false
+	}
+	next = (*tape)[0]
+	more = len(*tape) > 1
 	if more {
 		*tape = (*tape)[1:]
 	}

@@ -141,7 +141,8 @@ func (p *Prompt) isTooLong(ctx context.Context, history []sapwood.Message) bool 
 // so cuts had better be rare.
 func olderHalf(messages []sapwood.Message) int {
 	total := Size(messages)
-	count, bytes := len(messages), 0
+	count := len(messages)
+	bytes := 0
 	for next := 1; next < len(messages); next++ {
 		bytes += len(messages[next-1].Content)
 		if messages[next].Role != sapwood.User {

@@ -148,8 +148,8 @@ func (e Engine) startListening(place *tree.Place) {
 
 func (e Engine) follow(place *tree.Place, turn sapwood.Turn) {
 	if turn.Stage == sapwood.TurnSpeaking {
-		if !e.inTurn {
-			e.spokenOver = e.speaking.Load()
+		if u := e.speaking.Load(); !e.inTurn && u != nil && u.isReleased() {
+			e.spokenOver = u
 		}
 		e.transcribing.Cancel()
 		e.untranscribed = true

@@ -131,7 +131,8 @@ func isText(operand any) bool {
 func describe(operand any) string {
 	if isText(operand) {
 		return fmt.Sprintf("the text %.40q", operand)
-	} else if _, ok := value.Number(operand); ok {
+	}
+	if _, ok := value.Number(operand); ok {
 		return value.Text(operand)
 	}
 	return fmt.Sprintf("a %T", operand)
