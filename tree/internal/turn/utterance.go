@@ -103,7 +103,7 @@ func (u *Utterance) Say(ctx context.Context, write func(context.Context) error, 
 		u.stop = stop
 		u.speaking.Store(u)
 		defer u.speaking.Store(nil)
-		defer u.voice.wait()
+		defer u.awaitVoice()
 		defer stop()
 		defer u.endText("")
 
@@ -119,13 +119,13 @@ func (u *Utterance) Say(ctx context.Context, write func(context.Context) error, 
 			}
 			u.endText(text)
 		}
-		u.voice.wait()
+		u.awaitVoice()
 		if uninterrupted.Err() != nil {
 			text = u.played()
 			u.Interrupted = true
-		} else if u.voice.err != nil {
+		} else if u.voiceErr != nil {
 			u.muted.Store(true)
-			u.Notify(fmt.Sprintf("the voice failed, so the chat goes on in text: %v", u.voice.err))
+			u.Notify(fmt.Sprintf("the voice failed, so the chat goes on in text: %v", u.voiceErr))
 		}
 		if u.Listener == nil || !u.isReleased() {
 			return ctx.Err()
@@ -153,7 +153,7 @@ func (u *Utterance) compose(ctx context.Context, write func(context.Context) err
 	if !u.isCut {
 		u.speakUpTo(ctx, len(text), "")
 	}
-	u.voice.close()
+	u.endPhrases()
 	if err := u.AwaitRelease(ctx); err != nil {
 		return "", err
 	}

@@ -18,12 +18,12 @@ type voice struct {
 	hold    atomic.Bool // it is to be silent
 	sounded atomic.Bool // it has something to play
 
-	phrases []phrase
-	more    chan string   // nil until the first phrase
-	done    chan struct{} // closed when Speak has returned
-	closed  bool
-	said    sapwood.Speech
-	err     error
+	phrases  []phrase
+	more     chan string   // nil until the first phrase
+	done     chan struct{} // closed when Speak has returned
+	closed   bool
+	said     sapwood.Speech
+	voiceErr error
 }
 
 // A phrase is a line that the speaker was sent.
@@ -61,30 +61,30 @@ func (v *voice) start(ctx context.Context, speaker sapwood.Speaker) {
 		defer close(v.done)
 		defer func() {
 			if value := recover(); value != nil {
-				v.err = fmt.Errorf("panic: %v", value)
+				v.voiceErr = fmt.Errorf("panic: %v", value)
 			}
 		}()
-		v.said, v.err = speaker.Speak(ctx, request)
+		v.said, v.voiceErr = speaker.Speak(ctx, request)
 	}()
 }
 
-// close tells the speaker that there is no more.
-func (v *voice) close() {
+// endPhrases tells the speaker that there is no more.
+func (v *voice) endPhrases() {
 	if v.more != nil && !v.closed {
 		v.closed = true
 		close(v.more)
 	}
 }
 
-// wait returns when the speaker has said all that it was sent, or has been stopped.
-func (v *voice) wait() {
-	v.close()
+// awaitVoice returns when the speaker has said all that it was sent, or has been stopped.
+func (v *voice) awaitVoice() {
+	v.endPhrases()
 	if v.more != nil {
 		<-v.done
 	}
 }
 
-// played returns the start of the text that reached the person. It comes after wait.
+// played returns the start of the text that reached the person. It comes after awaitVoice.
 func (u *Utterance) played() string {
 	end := 0
 	if u.more == nil {
