@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sapwood/sapwood"
@@ -70,6 +69,9 @@ var (
 // the model scores. A write never cancels a score: the one in flight finishes,
 // and the newest input is scored next. Without MaxAge, it never answers about an
 // input that had already been replaced when the condition started.
+//
+// Where one reply to a chat begins another, as "1" does "10", each is scored as the whole
+// reply. A Request is sent as it is: set its EndOfTurn for that.
 func CompletionCondition[In any](name string, model sapwood.Chooser, q Question[In]) tree.Node {
 	return completionModel.New(name, nil, service.Chooser.Is(model), promptInput.Is(q.Input), requestIs(q.Request), completions.Default("").Is(q.Completions),
 		ruleCode.Is(q.Rule), ruleKey.Is(q.RuleKey), wholeChoice.Is(q.Choice), maxAge.Is(q.MaxAge))
@@ -82,22 +84,14 @@ func buildCompletion(e *tree.Element) tree.Node {
 			e.Errorf("accept has %q, which is not among the completions %q", text, listed)
 		}
 	}
-	// "1" would otherwise win on "1. First of all", which is no rating of 1.
-	endsTurn := endOfTurn.Value(e) || !endOfTurn.Given(e) && asChat.Value(e) && oneBeginsAnother(listed)
 	request := requester(e, func(prompt sapwood.Prompt) sapwood.ChooseRequest {
-		return sapwood.ChooseRequest{Prompt: prompt, EndOfTurn: endsTurn}
+		return sapwood.ChooseRequest{Prompt: prompt, EndOfTurn: endOfTurn.Value(e)}
 	})
-	return newCondition(e, promptInput.Key(e).Name(), request).node()
-}
-
-func oneBeginsAnother(texts []string) bool {
-	sorted := slices.Compact(slices.Sorted(slices.Values(texts)))
-	for i := 1; i < len(sorted); i++ {
-		if strings.HasPrefix(sorted[i], sorted[i-1]) {
-			return true
-		}
+	c := newCondition(e, promptInput.Key(e).Name(), request)
+	if !endOfTurn.Given(e) && service.Code[func(any) sapwood.ChooseRequest]("Request").Value(e) == nil {
+		c.model = wholeReplies{c.model}
 	}
-	return false
+	return c.node()
 }
 
 // completionsOf prefers those of the blackboard to those of a request.
@@ -129,6 +123,7 @@ func Ask(model sapwood.Chooser, input tree.Key[string], question string) tree.No
 // A condition is the behavior of every node here that has a model choose.
 type condition struct {
 	*tree.Element
+	model       sapwood.Chooser
 	input       tree.Key[any]
 	completions tree.Key[[]string]
 	request     func(input any) sapwood.ChooseRequest
@@ -147,7 +142,7 @@ func newCondition(e *tree.Element, input string, request func(any) sapwood.Choos
 	if least := threshold.Value(e); !(least >= 0 && least <= 1) {
 		e.Errorf("the threshold is %v; give a probability, from 0 to 1", least)
 	}
-	return condition{Element: e, input: tree.NewKey[any](input, ""), completions: completions.Key(e), request: request}
+	return condition{Element: e, model: service.Chooser.Value(e), input: tree.NewKey[any](input, ""), completions: completions.Key(e), request: request}
 }
 
 func (c condition) node() tree.Node {
@@ -257,6 +252,6 @@ func (c *condition) score(place *tree.Place) {
 		if request.Completions, err = completionsOf(request.Completions, written); err != nil {
 			return sapwood.Choice{}, err
 		}
-		return service.Chooser.Value(c.Element).Choose(ctx, request)
+		return c.model.Choose(ctx, request)
 	})
 }

@@ -256,7 +256,7 @@ type asker struct{ request sapwood.ChooseRequest }
 
 func (a *asker) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
 	a.request = request
-	return sapwood.Choice{Probabilities: []float64{1, 0}}, nil
+	return sapwood.Choice{Probabilities: make([]float64, len(request.Completions))}, nil
 }
 
 func TestRepliesThatBeginOneAnotherAreComparedWhole(t *testing.T) {

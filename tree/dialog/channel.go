@@ -68,9 +68,13 @@ func (c *conversation) done() {
 	c.waited = false
 }
 
-// setEarlyLinesAside comes before the agent asks something. A line that was sent before
-// the conversation started stays in the transcript, but cannot be the answer.
-func (c *conversation) setEarlyLinesAside() {
+// setEarlyLinesAside comes before the agent asks something. A line that was sent from a
+// page before the person saw the question stays in the transcript, but cannot be the answer.
+func (c *conversation) setEarlyLinesAside(asker *tree.Place) {
+	if c.lastAsker != nil && c.lastAsker != asker {
+		c.earlyLines = min(len(c.turns.Lines), len(c.History.Waiting()))
+	}
+	c.lastAsker = asker
 	count := 0
 	for range c.earlyLines {
 		select {

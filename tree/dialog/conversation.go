@@ -84,7 +84,7 @@ func buildConversation(e *tree.Element) tree.Node {
 		c := &conversation{
 			Options: o, turns: channel.engine(), showsTranscript: channel.ShowsTranscript, root: place,
 			questions: map[*tree.Place]*asking{}, plans: map[*tree.Place][]step{}, errands: make(chan errand),
-			places: placesBelow(place), prints: fingerprints{map[*tree.Place]string{}, map[*tree.Place]string{}},
+			places: placesBelow(place), prints: fingerprints{map[*tree.Place]string{}, map[*tree.Place]string{}, o.Properties},
 		}
 		c.History = cmp.Or(c.History, &History{})
 		c.trail = newTrail(c)
@@ -174,10 +174,11 @@ type conversation struct {
 	taker            *asking // the question that is dealing with the message
 	waited           bool    // that message is among the history's waiting lines
 	early            *earlyAnswer
-	earlyLines       int  // that were waiting before the conversation started
-	left, ended      bool // the lines were closed; an End was reached
-	loaded           bool // from the history's store
-	waiting, working bool // in this tick, some node waited for the person; some node had work to do
+	earlyLines       int         // that were waiting before the conversation started
+	lastAsker        *tree.Place // the node that last asked something
+	left, ended      bool        // the lines were closed; an End was reached
+	loaded           bool        // from the history's store
+	waiting, working bool        // in this tick, some node waited for the person; some node had work to do
 	quietSince       time.Time
 
 	// For any goroutine:

@@ -3,7 +3,9 @@ package dialog
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +15,10 @@ import (
 // fingerprints tell whether a path still means the node that was saved under it. They
 // cover what a node shows of itself: not the code of a function. They are kept by place,
 // since a tree never changes.
-type fingerprints struct{ own, wholes map[*tree.Place]string }
+type fingerprints struct {
+	own, wholes map[*tree.Place]string
+	properties  map[string]any
+}
 
 // contentKey is for the templates of a Tell or a Question.
 type contentKey struct{}
@@ -26,9 +31,27 @@ func (f *fingerprints) of(place *tree.Place) string {
 		if !isPicked(place.Node()) {
 			index = slices.Index(place.Parent().Children(), place)
 		}
-		f.own[place] = digest(index, describe(place.Node()))
+		f.own[place] = digest(index, describe(place.Node())+f.propertiesRead(place.Node()))
 	}
 	return f.own[place]
+}
+
+var propertyName = regexp.MustCompile(`\btree\b\W+(\w+)`)
+
+// propertiesRead gives the values of the properties that steer the tree at a node. Others do
+// not count: a new key in a request's header is no reason to send it again.
+func (f *fingerprints) propertiesRead(node tree.Node) string {
+	if node.Kind() != "Compare" && node.Kind() != "SetField" {
+		return ""
+	}
+	var values strings.Builder
+	for _, expression := range node.Ports() {
+		for _, match := range propertyName.FindAllStringSubmatch(expression, -1) {
+			value, _ := json.Marshal(f.properties[match[1]]) // what JSON cannot hold counts as unchanged
+			values.Write(value)
+		}
+	}
+	return values.String()
 }
 
 // whole covers a node and all below it.

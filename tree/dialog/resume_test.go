@@ -211,3 +211,10 @@ func FuzzSavedPosition(f *testing.F) {
 		})
 	})
 }
+
+func TestAChangedPropertyPassesNoQuestion(t *testing.T) {
+	root := sequence(tree.Fallback("", Compare("!tree.check"), unnamed("Over 18?")), unnamed("Else?"))
+	store := &shelf{}
+	play(t, &Options{History: open(t, HistoryOptions{Store: store}), Properties: map[string]any{"check": false}}, root, "Else?")
+	play(t, &Options{History: open(t, HistoryOptions{Store: store}), Properties: map[string]any{"check": true}}, root, "Over 18?")
+}

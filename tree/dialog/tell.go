@@ -64,6 +64,9 @@ func inTurns(e *tree.Element, sources []string, stayOnLast bool) author {
 		visit := u.c.trail.of(u.place)
 		stillOpen := visit.resumed && visit.asked
 		visit.resumed = false
+		if stillOpen {
+			c.lastAsker = u.place
+		}
 		if len(templates) == 0 || stillOpen && c.showsTranscript {
 			return fixed("")(u, nil)
 		}
@@ -80,7 +83,7 @@ func inTurns(e *tree.Element, sources []string, stayOnLast bool) author {
 		}
 		isPrompt := isQuestion(u.place) && strings.TrimSpace(text) != ""
 		if isPrompt || strings.ContainsAny(text, "?？؟") {
-			c.setEarlyLinesAside()
+			c.setEarlyLinesAside(u.place)
 		}
 		return fixed(text)(u, nil)
 	}

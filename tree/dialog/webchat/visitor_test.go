@@ -209,6 +209,24 @@ func TestAMessageFromBeforeAQuestionIsKeptAndDoesNotAnswerIt(t *testing.T) {
 	d.awaitTwice("Unlock? / > no / You said no / ! / > yes / ! / Unlock?")
 }
 
+func TestASecondYesDoesNotAnswerAQuestionThatWasNotYetShown(t *testing.T) {
+	d := newDesk(t)
+	var sentBoth atomic.Bool
+	slowWork := tree.Action("", func(*tree.Place) (tree.Status, error) {
+		if sentBoth.Load() {
+			return tree.Success, nil
+		}
+		return tree.Running, nil
+	})
+	d.converses(tree.Sequence("", ask("Ready?", slowWork), ask("Unlock?", dialog.Tell("Unlocked"))))
+	d.restart()
+	d.awaitTwice("Ready?")
+	d.send("yes")
+	d.send("yes")
+	sentBoth.Store(true)
+	d.awaitTwice("Ready? / > yes / > yes / ! / Unlock?")
+}
+
 func TestAWaitingMessageDoesNotAnswerAnEditedTreesQuestion(t *testing.T) {
 	d := newDesk(t)
 	d.converses(ask("Cheese?", dialog.Reply("", nil)))
