@@ -22,18 +22,27 @@ type Family struct {
 	// defaults is what transformers assumes for the keys that a file leaves out.
 	defaults func() settings
 	// configure reads the keys that only some families heed, such as biases and windows.
-	// A family ignores the keys that its class in transformers ignores.
+	// A family ignores the keys that its class in transformers ignores. It is not called
+	// for a GGUF file: see ConfigureGGUF.
 	configure func(*settings, *checkpoint.Config) error
 
 	// Architecture is its general.architecture in GGUF. It is empty if llama.cpp
 	// writes it as another family.
 	Architecture string
+	// ConfigureGGUF, if not nil, reads the keys that only this family has, as configure does
+	// for config.json. Biases, windows and the rope are read for every family.
+	ConfigureGGUF func(GGUFNumber, *checkpoint.Config) error
 	// InterleavedRope says that llama.cpp turns neighbouring values of a head, where
 	// transformers turns its halves, and so stores queries and keys in another order.
 	InterleavedRope bool
-	// Modules returns those of one layer, to translate their names.
+	// Modules lists the modules of one layer, by their names in both formats. A family
+	// with an Architecture needs it.
 	Modules func(*checkpoint.Config) []Module
 }
+
+// A GGUFNumber returns the value of a key in a GGUF file, or absent if the file lacks it.
+// The key has no architecture before it: "embedding_scale", for "granite.embedding_scale".
+type GGUFNumber func(key string, absent float64) float64
 
 // A Module is a part of a layer that has a weight.
 type Module struct {

@@ -3,6 +3,7 @@ package gguf
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"math"
 	"os"
 	"runtime"
@@ -13,6 +14,7 @@ import (
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/testkit/frugal"
 	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
+	"github.com/sapwood/sapwood/models/internal/config"
 	"github.com/sapwood/sapwood/models/internal/tokenizer"
 )
 
@@ -183,6 +185,32 @@ func TestWindowsAreKeptWhereTheFileHasThem(t *testing.T) {
 			t.Errorf("the pattern %v gave %v, want %v", c.pattern, got, c.want)
 		}
 	}
+}
+
+func TestAFamilyReadsItsOwnKeys(t *testing.T) {
+	f := open(t, tinymodel.GGUF(t, "llama"))
+	family := *must(f.family())
+	family.ConfigureGGUF = func(number config.GGUFNumber, c *checkpoint.Config) error {
+		c.Context = int(number("own_context", 7))
+		if c.Context < 1 {
+			return errors.New("own_context must be positive")
+		}
+		return nil
+	}
+	for value, want := range map[any]int{nil: 7, 9.0: 9} {
+		f.set("llama.own_context", value)
+		if got := must(f.config(&family)).Context; got != want {
+			t.Errorf("the value %v gave %d, want %d", value, got, want)
+		}
+	}
+
+	f.set("llama.own_context", -1.0)
+	_, err := f.config(&family)
+	wantError(t, err, "must be positive")
+
+	f.set("llama.own_context", "nine")
+	_, err = f.config(&family)
+	wantError(t, err, "wrong type")
 }
 
 func TestChatModelMaySayThatItIsOne(t *testing.T) {

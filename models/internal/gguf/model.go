@@ -92,6 +92,12 @@ func (f *File) config(family *config.Family) (c checkpoint.Config, err error) {
 	if c.RopeFrequencies, err = f.frequencies(at+"rope.", c.HeadSize); err != nil {
 		return c, err
 	}
+	if family.ConfigureGGUF != nil {
+		number := func(key string, absent float64) float64 { return f.number(at+key, absent) }
+		if err := family.ConfigureGGUF(number, &c); err != nil {
+			return c, err
+		}
+	}
 	family.SetTraits(&c)
 	return c, f.err
 }
