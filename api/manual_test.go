@@ -11,6 +11,9 @@ import (
 // A manual is the words in the code of the docs and the examples.
 type manual map[string]bool
 
+// contributorsPage shows internal names. They promise nothing, even if a public name is spelt the same.
+const contributorsPage = "docs/changing.md"
+
 var (
 	markdownCode = regexp.MustCompile("(?s)```.*?```|``.*?``|`[^`]*`")
 	codeWord     = regexp.MustCompile(`\B--?\w[\w-]*|\w+`)
@@ -23,7 +26,7 @@ func readManual(t *testing.T) manual {
 	words := manual{}
 	module := os.DirFS("..")
 	err := fs.WalkDir(module, ".", func(path string, _ fs.DirEntry, err error) error {
-		isPage := pages.MatchString(path)
+		isPage := pages.MatchString(path) && path != contributorsPage
 		isTestOfExample := strings.HasPrefix(path, "examples/") && strings.HasSuffix(path, "_test.go")
 		if err != nil || isTestOfExample || !isPage && !examples.MatchString(path) {
 			return err
