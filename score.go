@@ -20,6 +20,9 @@ type ScoreRequest struct {
 	// Pin names the prompt, and keeps the latest prompt of that name cached
 	// however much other work the model does.
 	Pin string
+	// Keep says that the prompt is part of the program, and holds nothing that a person said.
+	// What is computed for it may then be kept on disk, for the next start.
+	Keep bool
 }
 
 // A Score is the probability of one completion.
@@ -49,6 +52,7 @@ type ChooseRequest struct {
 	Completions []string
 	EndOfTurn   bool
 	Pin         string
+	Keep        bool
 }
 
 // A Choice is the likeliest completion, the first of equals.
