@@ -9,5 +9,13 @@ import (
 
 // Decide implements [sapwood.Decider].
 func (m *Model) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
-	return decide.New(m, decide.Options{}).Decide(ctx, request)
+	return m.decider.Decide(ctx, request)
+}
+
+func (m *Model) newDecider() *decide.Decider {
+	var options decide.Options
+	if m.encoder != nil {
+		options.Embedder = m.encoder
+	}
+	return decide.New(m, options)
 }

@@ -14,6 +14,7 @@ func (m *Model) WriteMetrics(w io.Writer) error {
 	page.Single("gauge", "sapwood_model_cache_bytes", "Memory set aside for the prefix cache.", float64(s.CacheBytes))
 	page.Single("gauge", "sapwood_model_cache_used_bytes", "The part of the prefix cache that holds tokens.", float64(s.CacheUsedBytes))
 	page.Single("gauge", "sapwood_model_scratch_bytes", "Memory set aside for a pass.", float64(s.ScratchBytes))
+	page.Single("gauge", "sapwood_model_encoder_bytes", "Memory set aside for the sentence encoder.", float64(s.EncoderBytes))
 	page.Single("gauge", "sapwood_model_driver_bytes", "GPU memory that the model took, by the driver's count.", float64(s.DriverBytes))
 	page.Single("gauge", "sapwood_model_context_tokens", "The most tokens in a prompt and its completion.", float64(s.Context))
 	page.Single("counter", "sapwood_model_passes_total", "Forward passes.", float64(s.Passes))

@@ -8,6 +8,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -22,6 +23,8 @@ type Model struct {
 	tags       tagTokens
 	fixed      Stats // those that are known at Open
 	close      func() error
+	encoder    *Encoder // or nil
+	decider    *decide.Decider
 }
 
 var (
@@ -30,9 +33,14 @@ var (
 	_ sapwood.Generator = (*Model)(nil)
 )
 
-// Close frees the model. Calls in progress, and later ones, fail with
+// Close frees the model and its encoder. Calls in progress, and later ones, fail with
 // [sapwood.ErrClosed]. Closing it again does nothing.
-func (m *Model) Close() error { return m.close() }
+func (m *Model) Close() error {
+	if m.encoder == nil {
+		return m.close()
+	}
+	return errors.Join(m.close(), m.encoder.Close())
+}
 
 // Stats are a model's settings, its memory and its work so far.
 type Stats struct {
@@ -55,6 +63,9 @@ type Stats struct {
 	// DriverContextBytes is the driver's own VRAM, which all models share. Except on a
 	// Jetson, it includes what other processes held when the GPU was opened.
 	DriverContextBytes int64
+	// EncoderBytes are the weights, cache and scratch of the model's encoder, which the
+	// other figures leave out.
+	EncoderBytes int64
 
 	Passes         int64
 	ComputedTokens int64         // fed through the model

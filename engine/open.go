@@ -34,21 +34,29 @@ func Open(ctx context.Context, name string, options *Options) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
+	m.decider = m.newDecider()
 	m.fixed.LoadTime = time.Since(start)
 	return m, nil
 }
 
-// open checks all that it can before each slow step.
 func open(ctx context.Context, name string, o *Options) (*Model, error) {
-	format, err := o.format()
-	if err != nil {
-		return nil, err
-	}
-	place, err := device.Open(device.Options{Device: o.Device, Kernels: o.Kernels, Threads: o.Threads, VRAMBudget: o.VRAMBudget, Progress: o.Progress})
+	place, err := o.openDevice()
 	if err != nil {
 		return nil, err
 	}
 	defer place.Close()
+	if o.Encoder != "" {
+		return openWithEncoder(ctx, name, o, place)
+	}
+	return openModelOn(ctx, name, o, place)
+}
+
+// openModelOn checks all that it can before each slow step.
+func openModelOn(ctx context.Context, name string, o *Options, place *device.Device) (*Model, error) {
+	format, err := o.format()
+	if err != nil {
+		return nil, err
+	}
 	source, err := load(ctx, name, o.Progress)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
@@ -21,6 +22,11 @@ type Options struct {
 	// CacheTokens is the size of the cache that all calls share. What it has past
 	// Context can be pinned. The default is Context + 1,024.
 	CacheTokens int
+
+	// Encoder names a sentence encoder, such as [DefaultEncoder], for the model to decide with
+	// and to embed with. It is opened on the same device, within the same budget, with its own
+	// default bits and context. The default is none.
+	Encoder string
 
 	// Device is "cpu", "cuda", "cuda:N" for the Nth GPU, or "auto" (the default):
 	// the first GPU if there is one that works, and else the CPU. A GPU needs the
@@ -57,10 +63,22 @@ func (o *Options) format() (op.Format, error) {
 	return 0, fmt.Errorf("weights cannot have %d bits: choose 4, 8 or 16", o.Bits)
 }
 
+func (o *Options) openDevice() (*device.Device, error) {
+	return device.Open(device.Options{Device: o.Device, Kernels: o.Kernels, Threads: o.Threads, VRAMBudget: o.VRAMBudget, Progress: o.Progress})
+}
+
+func (o *Options) context(usual, longest int) (int, error) {
+	context := cmp.Or(o.Context, usual)
+	if context < 2 || context > longest {
+		return 0, fmt.Errorf("a context of %d tokens is not possible: this model takes 2 to %d", context, longest)
+	}
+	return context, nil
+}
+
 func (o *Options) limits(c checkpoint.Config) (op.Limits, error) {
-	context := cmp.Or(o.Context, min(defaultContext, c.Context))
-	if context < 2 || context > c.Context {
-		return op.Limits{}, fmt.Errorf("a context of %d tokens is not possible: this model takes 2 to %d", context, c.Context)
+	context, err := o.context(min(defaultContext, c.Context), c.Context)
+	if err != nil {
+		return op.Limits{}, err
 	}
 	cache := cmp.Or(o.CacheTokens, context+defaultPinnable)
 	if cache < context || cache > maxCacheTokens {

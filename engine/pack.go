@@ -13,7 +13,11 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/decoder"
 	"github.com/sapwood/sapwood/engine/internal/device"
+	"github.com/sapwood/sapwood/engine/internal/encoder"
+	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/op"
+	"github.com/sapwood/sapwood/models"
 )
 
 // PackOptions adjust [Pack]. Each is as in [Options], and the zero value suits most uses.
@@ -23,9 +27,9 @@ type PackOptions struct {
 	Progress func(sapwood.Progress)
 }
 
-// Pack converts the named model as [Open] does, and writes it to path as one file,
-// with its tokenizer and chat template. Open reads that file on any CPU or GPU, with
-// no conversion, no cache and no network. Options may be nil.
+// Pack converts the named model as [Open] or [OpenEncoder] does, and writes it to path as
+// one file, with its tokenizer and any chat template. They read that file on any CPU or GPU,
+// with no conversion, no cache and no network. Options may be nil.
 //
 // The file appears whole or not at all. It may replace another packed file, and
 // nothing else.
@@ -49,27 +53,46 @@ func pack(ctx context.Context, dst io.Writer, name string, o *PackOptions) (err 
 		return err
 	}
 	defer place.Close()
-	source, err := load(ctx, name, o.Progress)
+	source, preface, err := loadAny(ctx, name, format, o.Progress)
 	if err != nil {
 		return err
 	}
-	defer source.Tensors.Close()
-	if source.Preface == nil {
+	defer source.Source.Tensors.Close()
+	if preface == nil {
 		return errors.New("a shape has no weights to keep; name a model")
 	}
-	weights, err := place.Convert(ctx, decoder.Network(source, format))
+	weights, err := place.Convert(ctx, source)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, weights.Close()) }()
-	preface, err := source.Preface(weights.Body())
+	start, err := preface(weights.Body())
 	if err != nil {
 		return err
 	}
-	if _, err := dst.Write(preface); err != nil {
+	if _, err := dst.Write(start); err != nil {
 		return err
 	}
 	return weights.WriteBody(ctx, dst)
+}
+
+// A prefacer returns what a packed file has before its weights.
+type prefacer func(checkpoint.Body) ([]byte, error)
+
+// loadAny loads a language model or an encoder.
+func loadAny(ctx context.Context, name string, format op.Format, progress func(sapwood.Progress)) (*network.Network, prefacer, error) {
+	model, err := load(ctx, name, progress)
+	if err == nil {
+		return decoder.Network(model, format), model.Preface, nil
+	}
+	if !errors.Is(err, models.ErrEncoder) {
+		return nil, nil, err
+	}
+	source, err := models.LoadEncoder(ctx, name, progress)
+	if err != nil {
+		return nil, nil, err
+	}
+	return encoder.Network(source, format), source.Preface, nil
 }
 
 // replacePacked learns whether it can write to path before it calls write, which is slow.

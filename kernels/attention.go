@@ -50,6 +50,7 @@ func (r *reference) attend(o op.Attend) {
 			shared := h / (r.Heads / r.KVHeads)
 			for j, slot := range path {
 				scores[j] = dot(query, r.head(r.cache[place{o.Layer, slot}].keys, shared)) * scale
+				scores[j] += r.bias(o, h, int(slot-r.batch.Slots[row]))
 			}
 			total := logSumExp(scores)
 			clear(out)
@@ -61,6 +62,14 @@ func (r *reference) attend(o op.Attend) {
 			}
 		}
 	}
+}
+
+func (r *reference) bias(o op.Attend, head, distance int) float32 {
+	if o.Bias == nil {
+		return 0
+	}
+	reach := r.Reach(o)
+	return o.Bias[head*(2*reach+1)+reach+min(max(distance, -reach), reach)]
 }
 
 // seen returns the slots that a row attends to.

@@ -28,7 +28,7 @@ type Entry struct {
 	// Name is what [Remove] takes. A model or a voice opens by it too.
 	Name string `json:"name"`
 	// Kind is one of these, and later releases may add more:
-	//   - "language", "whisper" or "voice": it is all there.
+	//   - "language", "encoder", "whisper" or "voice": it is all there.
 	//   - "incomplete": a download that did not finish.
 	//   - "converted": the converted weights of a local model, or of one that is gone.
 	//   - "other": files that Sapwood does not run, as other programs leave in the hub's cache.
@@ -144,20 +144,34 @@ func owner(folder *hub.Folder, snapshot hub.Snapshot, file string) *item {
 func kindOf(dir, firstPart string) string {
 	kind, needed := "language", gguf.Parts(firstPart)
 	if firstPart == "" {
-		if _, err := config.ReadWhisper(dir); err == nil {
-			kind, needed = "whisper", whisperFiles
-		} else if _, err := config.Read(filepath.Join(dir, config.Model)); err != nil {
-			return "other"
-		} else if needed, err = safetensors.Files(dir); err != nil {
-			return "incomplete"
-		} else {
-			needed = append(needed, tokenizerFile)
-		}
+		kind, needed = kindOfFolder(dir)
 	}
 	if !allExist(dir, needed...) {
 		return "incomplete"
 	}
 	return kind
+}
+
+// kindOfFolder goes by the config, and also returns the other files that such a model needs.
+func kindOfFolder(dir string) (kind string, needed []string) {
+	if _, err := config.ReadWhisper(dir); err == nil {
+		return "whisper", whisperFiles
+	}
+	if _, err := config.ReadEncoder(dir); err == nil {
+		poolingFile, err := config.PoolingFile(dir)
+		if err != nil {
+			return "other", nil
+		}
+		return "encoder", []string{poolingFile, tokenizerFile, safetensors.Single}
+	}
+	if _, err := config.Read(filepath.Join(dir, config.Model)); err != nil {
+		return "other", nil
+	}
+	weights, err := safetensors.Files(dir)
+	if err != nil {
+		return "incomplete", nil
+	}
+	return "language", append(weights, tokenizerFile)
 }
 
 func allExist(dir string, names ...string) bool {

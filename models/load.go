@@ -43,7 +43,7 @@ func withRepair(err error, path string) error {
 func load(path string) (*checkpoint.Checkpoint, error) {
 	if modelfile.Exists(path) {
 		if magic, _ := magicOf(path); magic == checkpoint.PackedMagic {
-			return loadPacked(path)
+			return loadPacked(path, packedLanguageModel)
 		}
 		return loadGGUF(path) // which says what else it is
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/sapwood/sapwood/models/internal/pack"
 )
 
-func loadPacked(path string) (_ *checkpoint.Checkpoint, err error) {
+// loadPacked opens a packed file, of which build makes one kind of model.
+func loadPacked[Model any](path string, build func(checkpoint.Weights, *pack.Contents) (*Model, error)) (_ *Model, err error) {
 	file, err := modelfile.Open(path)
 	if err != nil {
 		return nil, err
@@ -33,6 +34,13 @@ func loadPacked(path string) (_ *checkpoint.Checkpoint, err error) {
 	weights, err := identify(path, contents.Config, packedWeights{file, contents.Body, body}, []*os.File{file})
 	if err != nil {
 		return nil, err
+	}
+	return build(weights, contents)
+}
+
+func packedLanguageModel(weights checkpoint.Weights, contents *pack.Contents) (*checkpoint.Checkpoint, error) {
+	if contents.IsEncoder() {
+		return nil, ErrEncoder
 	}
 	return newCheckpoint(weights, contents.Config, &contents.Tokenizer)
 }

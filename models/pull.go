@@ -62,23 +62,20 @@ func pull(ctx context.Context, name string, options *Options) (string, error) {
 	if source.path != "" {
 		return locate(source.path, options.Files)
 	}
-	repository, err := hub.Open(source.id, source.revision, options.Progress)
+	repository, err := openRepository(source, options)
 	if err != nil {
 		return "", err
 	}
 	defer repository.Close()
 
-	if options.Update {
-		if hub.Offline() {
-			return "", errors.New("HF_HUB_OFFLINE forbids asking the hub for an update; unset it")
-		}
-		repository.Refresh()
-	}
 	if source.quant != "" && len(options.Files) == 0 {
 		return pullGGUF(ctx, repository, source.quant)
 	}
 	if isCached(repository, options.Files) {
 		if len(options.Files) == 0 {
+			if _, err := config.Read(filepath.Join(repository.Dir(), config.Model)); errors.Is(err, ErrEncoder) {
+				return "", err // it needs other files
+			}
 			completeOptional(ctx, repository)
 		}
 		return repository.Dir(), ctx.Err()
@@ -96,6 +93,17 @@ func pull(ctx context.Context, name string, options *Options) (string, error) {
 		return "", err
 	}
 	return repository.Dir(), repository.Publish(ctx)
+}
+
+func openRepository(source source, options *Options) (*hub.Repository, error) {
+	if options.Update && hub.Offline() {
+		return nil, errors.New("HF_HUB_OFFLINE forbids asking the hub for an update; unset it")
+	}
+	repository, err := hub.Open(source.id, source.revision, options.Progress)
+	if err == nil && options.Update {
+		repository.Refresh()
+	}
+	return repository, err
 }
 
 // isCached reports whether all that is needed is in the cache. Other programs may
@@ -143,13 +151,8 @@ func fetchSmallFiles(ctx context.Context, repository *hub.Repository) ([]string,
 	if err := repository.Get(ctx, tokenizerFile); err != nil {
 		return nil, explain(err, "only that form of tokenizer is read; save the model to a folder with transformers' save_pretrained, which writes it; "+forGGUF)
 	}
-	for _, name := range optionalFiles {
-		if hub.Offline() {
-			break // so that the error names a file that matters
-		}
-		if err := repository.Get(ctx, name); err != nil && !errors.Is(err, hub.ErrNotFound) {
-			return nil, err
-		}
+	if err := fetchOptional(ctx, repository, optionalFiles); err != nil {
+		return nil, err
 	}
 	if !repository.Has(safetensors.Single) {
 		if single, err := repository.Offers(ctx, safetensors.Single); err != nil || single {
@@ -163,6 +166,22 @@ func fetchSmallFiles(ctx context.Context, repository *hub.Repository) ([]string,
 		}
 	}
 	return safetensors.Files(repository.Dir())
+}
+
+// fetchOptional gets those of the files that the repository has.
+func fetchOptional(ctx context.Context, repository *hub.Repository, names []string) error {
+	if hub.Offline() {
+		return nil // so that any error names a file that matters
+	}
+	for _, name := range names {
+		if repository.Lacks(name) {
+			continue
+		}
+		if err := repository.Get(ctx, name); err != nil && !errors.Is(err, hub.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
 }
 
 // explain adds advice to the error for a file that the hub does not have.

@@ -24,9 +24,13 @@ func newTokenizer(description *tokenizer.Description, vocabulary int) (checkpoin
 	marks := tokens.Marks()
 	lacksMarks := tokens.Size() > vocabulary && b.check([]int32{marks.Start, marks.EndOfTurn}) != nil
 	if tokens.Size() > vocabulary+maxSurplus || lacksMarks {
-		return nil, fmt.Errorf("the tokenizer has %d tokens, and the model's vocab_size is %d; check that both are of the same model", tokens.Size(), vocabulary)
+		return nil, mismatchedTokenizer(tokens.Size(), vocabulary)
 	}
 	return b, nil
+}
+
+func mismatchedTokenizer(tokens, vocabulary int) error {
+	return fmt.Errorf("the tokenizer has %d tokens, and the model's vocab_size is %d; check that both are of the same model", tokens, vocabulary)
 }
 
 // bounded is a tokenizer that never gives an id that the embedding lacks.

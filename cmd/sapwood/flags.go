@@ -19,12 +19,17 @@ type modelFlags struct {
 	name        string
 	options     engine.Options
 	approximate bool // of a remote model
+	// needsEncoder is set, before the model is opened, by a command that has a use for an encoder.
+	// It then gets the default one, unless --encoder says otherwise.
+	needsEncoder bool
 }
 
 func addModelFlags(command *cobra.Command) *modelFlags {
 	f := &modelFlags{}
 	command.Flags().StringVarP(&f.name, "model", "m", defaultModel, "a Hugging Face id (with :QUANT for GGUF), a folder, a GGUF file or a packed file")
 	command.Flags().IntVar(&f.options.Bits, "bits", 0, "bits in a weight: 4, 8 or 16 (default 4, or what a GGUF or packed file calls for)")
+	command.Flags().StringVar(&f.options.Encoder, "encoder", "",
+		"a sentence encoder to decide, recall and embed with, or none (default "+engine.DefaultEncoder+", where one is of use)")
 	addEngineFlags(command, &f.options)
 	return f
 }
@@ -47,7 +52,19 @@ func addDeviceFlags(command *cobra.Command, device *string, vramBudget *int64, t
 }
 
 func (f *modelFlags) open(ctx context.Context) (*engine.Model, error) {
-	return engine.Open(ctx, f.name, &f.options)
+	return engine.Open(ctx, f.name, f.engineOptions())
+}
+
+// engineOptions settles which encoder is opened, if any.
+func (f *modelFlags) engineOptions() *engine.Options {
+	options := f.options
+	switch {
+	case options.Encoder == "none":
+		options.Encoder = ""
+	case options.Encoder == "" && f.needsEncoder:
+		options.Encoder = engine.DefaultEncoder
+	}
+	return &options
 }
 
 // promptFlags say how text becomes a prompt.

@@ -25,7 +25,7 @@ func modelsCommand() *cobra.Command {
 		case *asJSON:
 			return printJSON(entries)
 		case len(entries) == 0:
-			notice(`nothing is cached; "sapwood pull" gets the default model and voice`)
+			notice(`nothing is cached; "sapwood pull" gets the default model, encoder and voice`)
 			return nil
 		}
 		table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)

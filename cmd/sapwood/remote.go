@@ -35,7 +35,7 @@ func (f *modelFlags) openAny(ctx context.Context, name string) (languageModel, e
 		return nil, fmt.Errorf("%q looks like a server's address; put http:// or https:// before it", name)
 	}
 	if _, isServer := remote.Origin(name); !isServer {
-		return engine.Open(ctx, name, &f.options)
+		return engine.Open(ctx, name, f.engineOptions())
 	}
 	key, err := remote.Key(name, f.name)
 	if err != nil {

@@ -132,7 +132,14 @@ type Attend struct {
 	// Across has every token see its group's Source instead, and nothing else.
 	// It comes before any [Narrow].
 	Across bool
+	// Bias, which needs Across and may be nil, is added to the scaled scores. For each head it
+	// has a value for each distance from −reach to reach, where a distance is the key's slot
+	// less the token's own. A key that is further off gets the value at that end.
+	Bias []float32
 }
+
+// Reach is the greatest distance that has its own value in an [Attend]'s Bias.
+func (p *Program) Reach(o Attend) int { return len(o.Bias) / p.Heads / 2 }
 
 // Narrow drops the rows whose results nobody reads. Row i of Out becomes the
 // row of In that the batch's i'th [Read] names, and later operations have only

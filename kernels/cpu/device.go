@@ -61,6 +61,9 @@ func (d *Device) Name() string {
 	return fmt.Sprintf("cpu (%s, %d threads)", d.isaName, d.threads)
 }
 
+// ISA is the name of the instruction set.
+func (d *Device) ISA() string { return d.isaName }
+
 // Threads is how many threads a pass uses.
 func (d *Device) Threads() int { return d.threads }
 

@@ -33,7 +33,8 @@ struct isa {
     void (*rope)(const struct program *m, const struct pass *pass, const struct op *op, int row);
     void (*attend)(const struct program *m, const struct op *op,
                    const struct attention *a, int tile, int kv_head, float *scores);
-    void (*across)(const struct program *m, const struct op *op, struct range source, struct range rows, int head, float *scores);
+    void (*across)(const struct program *m, const struct pass *pass, const struct op *op,
+                   struct across_tile tile, int head, float *scores);
     void (*layer_norm)(const struct op *op, int row);
     void (*keep)(const struct program *m, const struct pass *pass, const struct op *op, struct range rows, int kv_head);
     struct chunk_sum (*sum_chunk)(const float *logits);

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -113,6 +114,8 @@ func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int, _ err
 			c = C.struct_op{kind: C.ATTEND, out: r.buffers[o.Out], in: r.buffers[o.QKV], layer: C.int(o.Layer), window: C.int(o.Window)}
 			if o.Across {
 				c.kind = C.ACROSS
+				c.reach = C.int(r.source.Reach(o))
+				c.bias = r.padded(extendEnds(o.Bias, 2*int(c.reach)+1))
 			}
 		case op.Input:
 			c = C.struct_op{kind: C.INPUT, out: r.buffers[o.Out], mode: C.int(o.Mode)}
@@ -135,6 +138,16 @@ func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int, _ err
 		ops = append(ops, c)
 	}
 	return ops, groups, nil
+}
+
+// extendEnds repeats both ends of each row, so that a whole chunk of keys may lie past either.
+func extendEnds(rows []float32, size int) (extended []float32) {
+	for row := range slices.Chunk(rows, size) {
+		extended = append(extended, slices.Repeat(row[:1], C.CHUNK)...)
+		extended = append(extended, row...)
+		extended = append(extended, slices.Repeat(row[size-1:], C.CHUNK)...)
+	}
+	return extended
 }
 
 func (r *runner) norm(n op.Norm) C.struct_norm {

@@ -10,6 +10,7 @@ enum {
     PANEL = 32,       // rows in a block of weights
     GROUP = 32,       // columns in a block of weights
     PAGE = 16,        // slots in a page of the cache
+    CHUNK = 2 * PAGE, // keys that attention across takes at once
     LANES = 16,       // floats in a vector, on every instruction set
     MAX_HEAD = 256,   // the largest head size
     MAX_THREADS = 256,
@@ -41,6 +42,7 @@ struct norm {
 
 struct op {
     int kind, mode, layer, window;
+    int reach; // of ACROSS, whose bias is [head][CHUNK + 2 × reach + 1 + CHUNK], with its ends repeated
     struct buffer in, out;
     struct norm norm, key_norm;
     struct matrix weight;

@@ -78,8 +78,7 @@ static void attend_task(const void *job, int task, int thread) {
 static void across_task(const void *job, int task, int thread) {
     const struct step *s = job;
     int tiles = s->pass->across_count;
-    const struct across_tile *tile = &s->pass->across[task % tiles];
-    s->m->isa->across(s->m, s->op, tile->source, tile->rows, task / tiles, s->m->scratch[thread].scores);
+    s->m->isa->across(s->m, s->pass, s->op, s->pass->across[task % tiles], task / tiles, s->m->scratch[thread].scores);
 }
 
 static void input_task(const void *job, int row, int thread) {

@@ -1,8 +1,10 @@
 // Attention of many queries over one run of slots, with no mask. The keys go by in
 // chunks of two pages, and both products are the same loop over a tile of queries.
 
-enum { CHUNK = 2 * PAGE, ACROSS_QUERIES = (MIX_QUERIES * MIX_VECTORS + 1) / 2 };
+enum { ACROSS_QUERIES = (MIX_QUERIES * MIX_VECTORS + 1) / 2 };
 enum { ACROSS_AHEAD = 4096 }; // halves between what is read and what is fetched from memory
+
+static const float LOG2_E = 1.44269504f;
 
 // For each query q, adds up a[q][k] × b[k] over k, where b[k] is two vectors of halves.
 // The sums start at zero unless they are to be continued.
@@ -57,13 +59,23 @@ INLINE vec v_weight(vec x) {
     return v_mul(v_fma(p, r, v_all(1)), v_power_of_two(n));
 }
 
+// Adds a head's bias to a query's scores of a chunk, whose first key is at some distance.
+INLINE void add_bias(float *scores, const struct op *op, int head, int distance) {
+    const int middle = CHUNK + op->reach;
+    distance = distance < -middle ? -middle : min_int(distance, op->reach);
+    const float *bias = op->bias + head * (2 * middle + 1) + middle + distance;
+    for (int i = 0; i < CHUNK; i += LANES) v_store(scores + i, v_fma(v_load(bias + i), v_all(LOG2_E), v_load(scores + i)));
+}
+
 // Attends with one head of up to QUERIES rows. scores has room for [chunk][QUERIES][CHUNK].
-KERNEL void across(const struct program *m, const struct op *op, struct range source, struct range rows, int head, float *scores) {
+KERNEL void across(const struct program *m, const struct pass *pass, const struct op *op,
+                   struct across_tile tile, int head, float *scores) {
+    const struct range source = tile.source, rows = tile.rows;
     _Alignas(64) float queries[QUERIES][MAX_HEAD], outs[QUERIES][MAX_HEAD];
     vec peaks[QUERIES], totals[QUERIES];
     const int size = m->head_size, count = rows.count, start = source.first / PAGE * PAGE, end = source.first + source.count;
     const size_t base = first_slot(m, op->layer, head / (m->heads / m->kv_heads));
-    const float scale = 1.44269504f / sqrtf((float)size); // scores are in powers of two
+    const float scale = LOG2_E / sqrtf((float)size); // scores are in powers of two
     for (int q = 0; q < count; q++) {
         const float *query = op->in.data + (size_t)(rows.first + q) * op->in.stride + head * size;
         for (int d = 0; d < size; d++) queries[q][d] = query[d] * scale;
@@ -76,6 +88,7 @@ KERNEL void across(const struct program *m, const struct op *op, struct range so
         score_chunk(chunk, queries[0], count, m->keys + (base + slot) * size, slot + PAGE < end ? PAGE * size : 0, size);
         for (int q = 0; q < count; q++) {
             float *own = chunk + q * CHUNK;
+            if (op->bias) add_bias(own, op, head, slot - pass->slots[rows.first + q]);
             for (int i = 0; i < source.first - slot; i++) own[i] = -INFINITY;
             for (int i = end - slot; i < CHUNK; i++) own[i] = -INFINITY;
             peaks[q] = v_max(v_max(v_load(own), v_load(own + LANES)), peaks[q]);

@@ -101,6 +101,14 @@ func parseName(given string) (ordinal int, auto bool, _ error) {
 	return ordinal, false, nil
 }
 
+// Reporting returns the same device and budget, for another goroutine to load networks on, with
+// its own progress. Only the original is closed.
+func (d *Device) Reporting(progress func(sapwood.Progress)) *Device {
+	other := *d
+	other.progress = progress
+	return &other
+}
+
 func (d *Device) useCPU() {
 	d.backend = d.cpu
 	d.ordinal = onCPU

@@ -15,6 +15,7 @@ import (
 type Loaded struct {
 	Lane      *schedule.Lane
 	Device    string // its name
+	Kernels   string // the part of its name that decides a result's bits
 	WhyNotGPU string // if the device was left to choose, and is the CPU
 	Bits      op.Format
 	Memory    op.Memory
@@ -53,9 +54,16 @@ func (d *Device) Load(ctx context.Context, n *network.Network, limits op.Limits)
 	}
 	return &Loaded{
 		Lane:   schedulerOf(d.ordinal).Lane(program, runner, limits),
-		Device: d.backend.Name(), WhyNotGPU: d.whyNotGPU, Bits: layout.Bits(), Memory: runner.Memory(),
+		Device: d.backend.Name(), Kernels: d.kernels(), WhyNotGPU: d.whyNotGPU, Bits: layout.Bits(), Memory: runner.Memory(),
 		runner: runner, weights: weights,
 	}, nil
+}
+
+func (d *Device) kernels() string {
+	if d.backend == d.cpu {
+		return d.cpu.ISA()
+	}
+	return d.backend.Name()
 }
 
 // Convert returns a network's weights as Load would have them, and loads nothing.

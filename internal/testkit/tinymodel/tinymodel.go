@@ -10,6 +10,7 @@ package tinymodel
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -18,7 +19,19 @@ import (
 // Real is the Hugging Face id of the real model that has references.
 const Real = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-// Names returns the small models' names.
+// RealEncoder is the id of a small real encoder that has references. The default one has them too.
+const RealEncoder = "sentence-transformers/all-MiniLM-L6-v2"
+
+// Encoders returns the small encoders' names. testdata/encoders.py makes them, and the references
+// of all encoders. They take 250 tokens, nearly all of one letter.
+func Encoders() []string {
+	return []string{
+		"bert",  // keeps case; the first token's row; sizes 36, 50 and 12
+		"mpnet", // the mean of the rows
+	}
+}
+
+// Names returns the small language models' names.
 func Names() []string {
 	return []string{
 		"llama",      // bf16; tied head, llama3 rope scaling
@@ -65,12 +78,14 @@ func Copy(t testing.TB, name string) string {
 	return dir
 }
 
-// A Reference is a literal text as transformers scores it.
+// A Reference is a literal text as transformers scores it, or sentence-transformers embeds it.
 type Reference struct {
 	Text string  `json:"text"`
 	IDs  []int32 `json:"ids"`
 	// LogProbs[i] is that of IDs[i+1] given IDs[:i+1], in nats. The first token has none.
 	LogProbs []float64 `json:"log_probs"`
+	// Vector is what an encoder has instead, for some of its texts.
+	Vector []float32 `json:"vector"`
 }
 
 // A Chat is one message from the user, and the greedy reply.
@@ -83,7 +98,7 @@ type Chat struct {
 	Margins []float64 `json:"margins"`
 }
 
-// References returns the texts of a small model, or of [Real], shortest first.
+// References returns the texts of a small model or a real one. A language model's are shortest first.
 func References(t testing.TB, name string) []Reference {
 	t.Helper()
 	return read(t, name).Texts
@@ -105,7 +120,7 @@ func read(t testing.TB, name string) (file referenceFile) {
 	if name == Real {
 		name = "real"
 	}
-	text, err := os.ReadFile(Dir(t, name) + ".json")
+	text, err := os.ReadFile(Dir(t, filepath.Base(name)) + ".json")
 	if err == nil {
 		err = json.Unmarshal(text, &file)
 	}
@@ -113,4 +128,20 @@ func read(t testing.TB, name string) (file referenceFile) {
 		t.Fatal(err)
 	}
 	return file
+}
+
+// Cosine compares an encoder's vector, which must have length 1, with a reference's.
+func Cosine(t testing.TB, got, want []float32) float64 {
+	t.Helper()
+	if len(got) != len(want) || !(math.Abs(dot(got, got)-1) < 1e-5) {
+		t.Fatalf("got %d values whose squares add up to %v, want %d and 1", len(got), dot(got, got), len(want))
+	}
+	return dot(got, want) / math.Sqrt(dot(want, want))
+}
+
+func dot(a, b []float32) (sum float64) {
+	for i := range a {
+		sum += float64(a[i]) * float64(b[i])
+	}
+	return sum
 }

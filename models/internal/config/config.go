@@ -77,6 +77,9 @@ func (k *kind) family() (*Family, error) {
 	if k.ModelType == "whisper" {
 		return nil, ErrWhisper
 	}
+	if isEncoder(k.ModelType) {
+		return nil, ErrEncoder
+	}
 	f, err := familyInJSON(k.ModelType, k.Architectures)
 	if err != nil {
 		return nil, err
@@ -122,10 +125,7 @@ func (s *settings) config(f *Family) (c checkpoint.Config, err error) {
 
 // CheckSizes refuses sizes that no model has, by their names in config.json.
 func CheckSizes(c *checkpoint.Config) error {
-	for _, size := range []struct {
-		key          string
-		value, limit int
-	}{
+	err := checkRanges([]size{
 		{"num_hidden_layers", c.Layers, 1 << 10},
 		{"hidden_size", c.Width, 1 << 16},
 		{"intermediate_size", c.Hidden, 1 << 18},
@@ -134,18 +134,31 @@ func CheckSizes(c *checkpoint.Config) error {
 		{"head_dim", c.HeadSize, 1 << 10},
 		{"vocab_size", c.Vocabulary, 1 << 22},
 		{"max_position_embeddings", c.Context, 1 << 24},
-	} {
-		if size.value < 1 || size.value > size.limit {
-			return fmt.Errorf("%s is %d, and must be from 1 to %d", size.key, size.value, size.limit)
-		}
-	}
+	})
 	switch {
+	case err != nil:
+		return err
 	case c.Heads%c.KVHeads != 0:
 		return fmt.Errorf("num_key_value_heads is %d, and must divide num_attention_heads, which is %d", c.KVHeads, c.Heads)
 	case c.HeadSize%2 != 0:
 		return fmt.Errorf("head_dim is %d, and must be even", c.HeadSize)
 	case !(c.NormEpsilon > 0 && c.NormEpsilon < 1):
 		return errors.New("rms_norm_eps must be between 0 and 1")
+	}
+	return nil
+}
+
+// A size is a key's value, which must be from 1 to a limit.
+type size struct {
+	key          string
+	value, limit int
+}
+
+func checkRanges(sizes []size) error {
+	for _, size := range sizes {
+		if size.value < 1 || size.value > size.limit {
+			return fmt.Errorf("%s is %d, and must be from 1 to %d", size.key, size.value, size.limit)
+		}
 	}
 	return nil
 }

@@ -19,7 +19,14 @@ type Contents struct {
 	Config    checkpoint.Config
 	Tokenizer tokenizer.Description
 	Body      checkpoint.Body
+
+	// An encoder has these instead of Config, and only the Tokens of Tokenizer.
+	Encoder   checkpoint.EncoderConfig
+	WordPiece tokenizer.WordPieceRules
 }
+
+// IsEncoder tells a sentence encoder from a language model.
+func (c *Contents) IsEncoder() bool { return c.Encoder != checkpoint.EncoderConfig{} }
 
 const (
 	maxJSON  = 16 << 20 // bytes
@@ -64,6 +71,9 @@ func decode(encoded []byte) (*Contents, error) {
 
 // check holds the config to what the kernels rely on, and to the size of the weights.
 func (c *Contents) check() error {
+	if c.IsEncoder() {
+		return c.checkEncoder()
+	}
 	m := &c.Config
 	if err := config.CheckSizes(m); err != nil {
 		return err
@@ -77,7 +87,21 @@ func (c *Contents) check() error {
 	case slices.ContainsFunc(c.Tokenizer.Stops, func(id int32) bool { return int(id) >= m.Vocabulary }):
 		return errors.New("it ends replies with a token that it lacks")
 	case int64(values/2) > c.Body.Size:
-		return errors.New("it describes more weights than it holds")
+		return errOverstated
+	}
+	return nil
+}
+
+var errOverstated = errors.New("it describes more weights than it holds")
+
+func (c *Contents) checkEncoder() error {
+	m := &c.Encoder
+	if err := config.CheckEncoder(m); err != nil {
+		return err
+	}
+	floats := (m.Positions+m.TokenTypes)*m.Width + m.Layers*(m.Width+m.Hidden) // some of those that stay in float32
+	if int64(4*floats) > c.Body.Size {
+		return errOverstated
 	}
 	return nil
 }

@@ -17,7 +17,9 @@ import (
 // stay as they were, and an older Sapwood refuses the others by the key that it lacks.
 type settings struct {
 	Decoder   decoderSettings   `json:"Config,omitzero"`
-	Tokenizer tokenizerSettings `json:"Tokenizer"`
+	Tokenizer tokenizerSettings `json:"Tokenizer,omitzero"`
+	Encoder   encoderSettings   `json:"Encoder,omitzero"`
+	WordPiece wordPieceSettings `json:"WordPiece,omitzero"`
 	Body      bodySettings      `json:"Body"`
 }
 
@@ -65,6 +67,32 @@ type tokenizerSettings struct {
 	Stops        []int32                `json:"Stops"`
 }
 
+type encoderSettings struct {
+	Family      string  `json:"Family"`
+	Layers      int     `json:"Layers"`
+	Width       int     `json:"Width"`
+	Hidden      int     `json:"Hidden"`
+	Heads       int     `json:"Heads"`
+	Vocabulary  int     `json:"Vocabulary"`
+	Positions   int     `json:"Positions"`
+	TokenTypes  int     `json:"TokenTypes"`
+	Context     int     `json:"Context"`
+	NormEpsilon float32 `json:"NormEpsilon"`
+	Pooling     string  `json:"Pooling"`
+}
+
+type wordPieceSettings struct {
+	Clean        bool   `json:"Clean"`
+	SplitChinese bool   `json:"SplitChinese"`
+	StripAccents bool   `json:"StripAccents"`
+	Lowercase    bool   `json:"Lowercase"`
+	Prefix       string `json:"Prefix"`
+	MaxWordRunes int    `json:"MaxWordRunes"`
+	Unknown      int32  `json:"Unknown"`
+	First        int32  `json:"First"`
+	Last         int32  `json:"Last"`
+}
+
 type bodySettings struct {
 	Formats  []op.Format `json:"Formats"`
 	Size     int64       `json:"Size"`
@@ -72,7 +100,10 @@ type bodySettings struct {
 }
 
 func (c *Contents) marshalSettings() ([]byte, error) {
-	s := settings{decoderSettings(c.Config), tokenizerSettings(c.Tokenizer), bodySettings(c.Body)}
+	s := settings{
+		Decoder: decoderSettings(c.Config), Tokenizer: tokenizerSettings(c.Tokenizer), Body: bodySettings(c.Body),
+		Encoder: encoderSettings(c.Encoder), WordPiece: wordPieceSettings(c.WordPiece),
+	}
 	s.Tokenizer.Tokens = nil
 	s.Tokenizer.Merges = nil
 	return json.Marshal(s)
@@ -85,5 +116,8 @@ func unmarshalSettings(text string) (*Contents, error) {
 	if err := decoder.Decode(&s); err != nil {
 		return nil, fmt.Errorf("it has settings that this Sapwood cannot read (%w); update Sapwood, or pack the model again with this one", err)
 	}
-	return &Contents{checkpoint.Config(s.Decoder), tokenizer.Description(s.Tokenizer), checkpoint.Body(s.Body)}, nil
+	return &Contents{
+		Config: checkpoint.Config(s.Decoder), Tokenizer: tokenizer.Description(s.Tokenizer), Body: checkpoint.Body(s.Body),
+		Encoder: checkpoint.EncoderConfig(s.Encoder), WordPiece: tokenizer.WordPieceRules(s.WordPiece),
+	}, nil
 }

@@ -67,7 +67,7 @@ func contents(entries []models.Entry) (findings []Finding) {
 	var usable, bytes int64
 	for _, entry := range entries {
 		switch bytes += entry.Bytes + entry.ConvertedBytes; entry.Kind {
-		case "language", "whisper", "voice":
+		case "language", "encoder", "whisper", "voice":
 			usable++
 		case "incomplete":
 			findings = append(findings, Finding{"Models", Absent, entry.Name + " is an unfinished download", `pull the model again, or "sapwood models remove" that name`})
