@@ -19,7 +19,7 @@ type Options struct {
 	// 4,096, or the model's own limit if that is less.
 	Context int
 	// CacheTokens is the size of the cache that all calls share. What it has past
-	// Context can be pinned. The default is Context + 1,024.
+	// Context can be pinned. The default is Context + 2,048.
 	CacheTokens int
 
 	// Device is "cpu", "cuda", "cuda:N" for the Nth GPU, or "auto" (the default):
@@ -44,7 +44,7 @@ type Options struct {
 
 const (
 	defaultContext  = 4096
-	defaultPinnable = 1024
+	defaultPinnable = 2048
 	maxCacheTokens  = 1 << 22
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/sapwood/sapwood/internal/op"
 )
 
-// engineLimits are the defaults: a context of 4,096 tokens, and 1,024 more to pin.
-var engineLimits = op.Limits{Rows: 512, Reads: 256, Samples: 32, Targets: 4096, Context: 4 * 5120, Length: 4096, Slots: 5120}
+// engineLimits are the defaults: a context of 4,096 tokens, and 2,048 more to pin.
+var engineLimits = op.Limits{Rows: 512, Reads: 256, Samples: 32, Targets: 4096, Context: 4 * 6144, Length: 4096, Slots: 6144}
 
 // mistral returns the shape of Mistral 7B at 4 bits, which has 32 layers, with no weights in it.
 func mistral(layers int) *op.Program {
@@ -40,7 +40,7 @@ func TestMistralIsPlannedWithinItsTargetWithoutWeights(t *testing.T) {
 	m, err := plannedMemory(mistral(32), engineLimits)
 	t.Logf("%+v, %d in all", m, m.Total())
 	const packed = 32*4096*(6144+4096+3*14336)*9/16 + 2*32000*4096*17/16
-	if err != nil || m.Weights < packed || m.Weights > packed+4<<20 || m.Cache != 5120*32*8*128*4 || m.Total() > 5.25e9 {
+	if err != nil || m.Weights < packed || m.Weights > packed+4<<20 || m.Cache != 6144*32*8*128*4 || m.Total() > 5.25e9 {
 		t.Errorf("got %+v and %v; two must fit in 10.5 GB", m, err)
 	}
 }

@@ -25,7 +25,8 @@ type Cache struct {
 	truncated   []*page // the references that Truncate gave up
 
 	pins     []pin // the least recently pinned first
-	pinnable int   // pages
+	pinned   int   // pages
+	pinnable int   // likewise
 }
 
 // An edge of the tree is a token that follows the token in a slot.
@@ -39,6 +40,7 @@ type page struct {
 	tokens     [op.PageSlots]int32
 	used       int32 // of tokens
 	references int   // from paths
+	pins       int   // among those
 	children   int
 	inLRU      *list.Element
 }

@@ -111,3 +111,18 @@ func TestPinsPastTheLimitLetTheOldestGo(t *testing.T) {
 	c.Clear()
 	wantCached(t, c, run(9, 64), 48)
 }
+
+func TestAPageThatPinsShareCountsOnce(t *testing.T) {
+	c := New(8, 5)
+	for i, name := range []string{"a", "b", "c"} {
+		prompt := append(run(9, 32), run(int32(i), 16)...)
+		store(t, c, prompt)
+		if !c.Pin(name, prompt) {
+			t.Errorf("pin %s does not fit", name)
+		}
+	}
+	c.Clear()
+	if c.Used() != 5 {
+		t.Errorf("%d pages are pinned, want 5", c.Used())
+	}
+}

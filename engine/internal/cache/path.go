@@ -54,13 +54,9 @@ func (p *Path) Truncate(n int) {
 // Release empties the path, and leaves its tokens cached until they are evicted.
 func (p *Path) Release() {
 	for p.Len() > 0 {
-		p.releaseLast()
-	}
-}
-
-func (p *Path) releaseLast() {
-	if left := p.pop(); left != nil {
-		p.cache.release(left)
+		if left := p.pop(); left != nil {
+			p.cache.release(left)
+		}
 	}
 }
 
