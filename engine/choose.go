@@ -13,25 +13,56 @@ import (
 // first token in which they differ, and if each has only that token, it computes
 // only their rows of the model's head.
 func (m *Model) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	chosen, err := m.choose(ctx, request)
+	chosen, err := m.ChooseAll(ctx, []sapwood.ChooseRequest{request})
 	if err != nil {
-		return chosen, fmt.Errorf("choose: %w", err)
+		return sapwood.Choice{}, err
+	}
+	return chosen[0], nil
+}
+
+// ChooseAll returns what [Model.Choose] would for each request, or the first error.
+// The requests share their passes, and the tokens that they start with.
+func (m *Model) ChooseAll(ctx context.Context, requests []sapwood.ChooseRequest) ([]sapwood.Choice, error) {
+	var comparisons []*comparison
+	var tries []*trie
+	for _, request := range requests {
+		c, err := m.compare(request)
+		if err != nil {
+			return nil, fmt.Errorf("choose: %w", err)
+		}
+		comparisons = append(comparisons, c)
+		tries = append(tries, c.trie)
+	}
+	if err := runAll(ctx, m.lane, tries...); err != nil {
+		return nil, fmt.Errorf("choose: %w", err)
+	}
+	var chosen []sapwood.Choice
+	for _, c := range comparisons {
+		chosen = append(chosen, c.result())
 	}
 	return chosen, nil
 }
 
-func (m *Model) choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
+// A comparison is a request to choose, made ready to run.
+type comparison struct {
+	completions []string
+	plan        *choice.Plan[int32]
+	trie        *trie
+	usage       sapwood.Usage
+}
+
+func (m *Model) compare(request sapwood.ChooseRequest) (*comparison, error) {
 	prompt, joined, err := m.encode(sapwood.ScoreRequest(request))
 	if err != nil {
-		return sapwood.Choice{}, &sapwood.RequestError{Err: err}
+		return nil, &sapwood.RequestError{Err: err}
 	}
 	f, err := m.fork(prompt, joined)
 	if err != nil {
-		return sapwood.Choice{}, err
+		return nil, err
 	}
 	plan, err := m.plan(request, f)
 	if err != nil {
-		return sapwood.Choice{}, err
+		return nil, err
 	}
 
 	// What all the paths share cancels out, and so does the normaliser after it.
@@ -47,18 +78,21 @@ func (m *Model) choose(ctx context.Context, request sapwood.ChooseRequest) (sapw
 	for i := range t.job.Steps {
 		t.job.Steps[i].Read.Normalise = t.job.Steps[i].Position >= len(trunk)
 	}
-	logProbs, cached, err := t.run(ctx, m.lane)
-	if err != nil {
-		return sapwood.Choice{}, err
-	}
 
-	usage := sapwood.Usage{PromptTokens: len(prompt), CachedTokens: min(cached, len(prompt))}
+	usage := sapwood.Usage{PromptTokens: len(prompt)}
 	for i, branch := range f.branches {
 		usage.CompletionTokens += len(branch) - f.own[i]
 	}
-	probabilities := plan.Probabilities(logProbs)
+	return &comparison{completions: request.Completions, plan: plan, trie: t, usage: usage}, nil
+}
+
+// result is the choice, once the trie has run.
+func (c *comparison) result() sapwood.Choice {
+	usage := c.usage
+	usage.CachedTokens = min(c.trie.cached, usage.PromptTokens)
+	probabilities := c.plan.Probabilities(c.trie.logProbs())
 	best := choice.Best(probabilities)
-	return sapwood.Choice{Index: best, Text: request.Completions[best], Probabilities: probabilities, Usage: usage}, nil
+	return sapwood.Choice{Index: best, Text: c.completions[best], Probabilities: probabilities, Usage: usage}
 }
 
 // plan returns the paths to score after the fork's trunk.

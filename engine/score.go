@@ -50,10 +50,10 @@ func (m *Model) score(ctx context.Context, request sapwood.ScoreRequest) ([]sapw
 		t := newTrie(f.trunk, f.branches)
 		t.job.Decision = true
 		t.job.Pin = request.Pin
-		logProbs, _, err := t.run(ctx, m.lane)
-		if err != nil {
+		if err := runAll(ctx, m.lane, t); err != nil {
 			return nil, err
 		}
+		logProbs := t.logProbs()
 		for k, i := range part {
 			scores[i].Text = request.Completions[i]
 			m.addTokens(&scores[i], f.branches[k][f.own[k]:], logProbs[k][f.own[k]:])

@@ -20,6 +20,10 @@ const maxTargets = 4096
 type trie struct {
 	job   schedule.Job
 	edges [][]edge // for each token of each branch
+
+	// Its results.
+	values [][]float64 // for each target of each step
+	cached int         // how many of the trunk's tokens it did not compute
 }
 
 // An edge is where a token's log-probability is found.
@@ -57,40 +61,62 @@ func newTrie(trunk []int32, branches [][]int32) *trie {
 		}
 		previous = i
 	}
+	t.values = make([][]float64, len(t.job.Steps))
 	return t
 }
 
-// run returns the log-probability of each token of each branch, and how many of
-// the trunk's tokens were cached.
+// run computes one trie. It returns its logProbs, and how many of the trunk's tokens were cached.
 func (t *trie) run(ctx context.Context, lane *schedule.Lane) (logProbs [][]float64, cached int, _ error) {
-	values := make([][]float64, len(t.job.Steps))
-	t.job.Answer = func(step int, result op.Result) ([]schedule.Step, error) {
-		for _, logit := range result.Targets {
-			value := float64(logit)
-			if t.job.Steps[step].Read.Normalise {
-				value = logProb(logit, result)
-			}
-			if !finite(value) {
-				return nil, errNotFinite
-			}
-			values[step] = append(values[step], value)
-		}
-		return nil, nil
+	if err := runAll(ctx, lane, t); err != nil {
+		return nil, 0, err
 	}
-	select {
-	case <-ctx.Done():
-		return nil, 0, ctx.Err()
-	case outcome := <-lane.Start(ctx, t.job):
-		if outcome.Err != nil {
-			return nil, 0, outcome.Err
-		}
-		cached = outcome.Cached
+	return t.logProbs(), t.cached, nil
+}
+
+// runAll computes some tries together, and fills in their results.
+func runAll(ctx context.Context, lane *schedule.Lane, tries ...*trie) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // if one fails, the others are of no use
+	var jobs []schedule.Job
+	for _, t := range tries {
+		t.job.Answer = t.answer
+		jobs = append(jobs, t.job)
 	}
-	logProbs = make([][]float64, len(t.edges))
+	for i, outcomes := range lane.StartAll(ctx, jobs) {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case outcome := <-outcomes:
+			if outcome.Err != nil {
+				return outcome.Err
+			}
+			tries[i].cached = outcome.Cached
+		}
+	}
+	return nil
+}
+
+func (t *trie) answer(step int, result op.Result) ([]schedule.Step, error) {
+	for _, logit := range result.Targets {
+		value := float64(logit)
+		if t.job.Steps[step].Read.Normalise {
+			value = logProb(logit, result)
+		}
+		if !finite(value) {
+			return nil, errNotFinite
+		}
+		t.values[step] = append(t.values[step], value)
+	}
+	return nil, nil
+}
+
+// logProbs returns the log-probability of each token of each branch, once the trie has run.
+func (t *trie) logProbs() [][]float64 {
+	logProbs := make([][]float64, len(t.edges))
 	for i, edges := range t.edges {
 		for _, e := range edges {
-			logProbs[i] = append(logProbs[i], values[e.step][e.target])
+			logProbs[i] = append(logProbs[i], t.values[e.step][e.target])
 		}
 	}
-	return logProbs, cached, nil
+	return logProbs
 }

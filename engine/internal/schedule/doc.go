@@ -4,7 +4,8 @@
 // Each loaded network has a [Lane]. There are two ways to use one:
 //
 //   - [Lane.Start] queues a [Job] for a language model. The scheduler finds its tokens
-//     in the prefix cache, and batches the rest with those of other jobs.
+//     in the prefix cache, and batches the rest with those of other jobs. What
+//     several of them start with is computed once.
 //   - [Lane.Lease] lends the device to a caller that makes its own batches, such as
 //     Whisper or an encoder. There is no prefix cache.
 //

@@ -45,9 +45,21 @@ type Outcome struct {
 // Start queues a job. The channel receives its outcome, after which Answer is not
 // called again. Once ctx ends, the job takes no further pass.
 func (l *Lane) Start(ctx context.Context, job Job) <-chan Outcome {
-	t := l.newTask(ctx, job)
-	t.ancestors = slices.Clone(job.Trunk)
-	t.path = l.cache.Path()
-	l.scheduler.submit(t)
-	return t.outcome
+	return l.StartAll(ctx, []Job{job})[0]
+}
+
+// StartAll is [Lane.Start] for the jobs of one call. They fill each other's passes,
+// and none interrupts another.
+func (l *Lane) StartAll(ctx context.Context, jobs []Job) []<-chan Outcome {
+	var tasks []*task
+	var outcomes []<-chan Outcome
+	for _, job := range jobs {
+		t := l.newTask(ctx, job)
+		t.ancestors = slices.Clone(job.Trunk)
+		t.path = l.cache.Path()
+		tasks = append(tasks, t)
+		outcomes = append(outcomes, t.outcome)
+	}
+	l.scheduler.submit(tasks...)
+	return outcomes
 }

@@ -11,6 +11,7 @@ import (
 func (s *Scheduler) runPass(leader *task, now time.Time) {
 	l := leader.lane
 	guaranteed, most := s.rowBudget(leader, now)
+	position := leader.path.Len()
 	b := s.fillBatch(leader, most)
 	defer clear(b.members) // or an idle lane would keep its last jobs in memory
 	rows := len(b.Tokens)
@@ -26,7 +27,11 @@ func (s *Scheduler) runPass(leader *task, now time.Time) {
 	ctx, cancel := whileWanted(l.ctx, b.members)
 	defer cancel()
 	if rows > guaranteed {
-		s.setPreempt(cancel)
+		s.setPreempt(func(decision *task) {
+			if rows-rowsNeededBy(decision, leader, position) > guaranteed {
+				cancel()
+			}
+		})
 		defer s.setPreempt(nil)
 	}
 	start := time.Now()
@@ -59,9 +64,10 @@ func (s *Scheduler) fillBatch(leader *task, rows int) *batch {
 	b := &l.batch
 	b.reset(l.limits, rows)
 	for _, t := range s.queue {
-		if t.lane != l {
+		if !t.isJobOf(l) || b.room() == 0 {
 			continue
 		}
+		t.seek() // it need not compute what the batch has already
 		// The batch is empty for the leader, and also if the leader found no room in the cache.
 		if len(b.Tokens) == 0 || mayJoin(t, leader, b.room()) {
 			b.addJob(t, func() bool { return s.takePagesFor(t) })
@@ -75,7 +81,7 @@ func (s *Scheduler) fillBatch(leader *task, rows int) *batch {
 func (s *Scheduler) takePagesFor(t *task) bool {
 	victim := t
 	for _, other := range s.queue {
-		hasSparePages := other.lane == t.lane && !other.inBatch && other.path.Len() > 0
+		hasSparePages := other.isJobOf(t.lane) && !other.inBatch && other.path.Len() > 0
 		if hasSparePages && outranks(victim, other) {
 			victim = other
 		}
@@ -89,7 +95,7 @@ func (s *Scheduler) takePagesFor(t *task) bool {
 
 func (s *Scheduler) releasePaths(l *Lane) {
 	for _, t := range s.queue {
-		if t.lane == l {
+		if t.isJobOf(l) {
 			t.path.Release()
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/sapwood/sapwood/engine/internal/choice"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 
 	// Large passes are faster, so a pass may take preemptibleRows, and is cancelled if
 	// a decision arrives. That wastes its work, so none is tried for contentionMemory
-	// after a decision has found the device busy.
+	// after a decision has found a job on the device.
 	preemptibleRows  = 128
 	contentionMemory = 10 * time.Second
 )
@@ -63,7 +65,7 @@ func decisionsFirst(a, b *task) int {
 // outranks says whether a job may take another's pages when the cache is full. This
 // order never changes, so the first job in it always finishes.
 func outranks(a, b *task) bool {
-	return cmp.Or(decisionsFirst(a, b), a.arrived.Compare(b.arrived)) < 0
+	return cmp.Or(decisionsFirst(a, b), a.number-b.number) < 0
 }
 
 // rowBudget returns the most rows that a pass with this leader may have. If it takes
@@ -80,12 +82,21 @@ func (s *Scheduler) rowBudget(leader *task, now time.Time) (guaranteed, most int
 }
 
 // mayJoin says whether a job may share a leader's pass, which has room for so many
-// more rows. Nothing long may slow a decision down.
+// more rows. Nothing long may slow a decision down, except the rest of its own call.
 func mayJoin(t, leader *task, room int) bool {
-	if !leader.Decision || t.remainingRows() == 1 {
+	if !leader.Decision || t.call == leader.call || t.remainingRows() == 1 {
 		return true
 	}
 	return t.Decision && t.remainingRows() <= room
+}
+
+// rowsNeededBy is how many rows of a pass another task would have had to compute
+// itself. The pass's leader starts it at a position.
+func rowsNeededBy(t, leader *task, position int) int {
+	if !t.isJobOf(leader.lane) {
+		return 0
+	}
+	return max(0, choice.CommonPrefix(t.Trunk, leader.Trunk)-position)
 }
 
 // mustYield says whether a lease must give up the device before its next pass.

@@ -12,40 +12,64 @@ type Scheduler struct {
 	// The mutex guards this group, and each lane's stats. Nothing slow holds it.
 	mutex      sync.Mutex
 	inbox      []*task
-	running    bool   // whether the goroutine exists
-	unfinished int    // tasks, wherever they are
-	decisions  int    // among those
-	preempt    func() // cancels the running pass; nil unless that is preemptible
+	running    bool // whether the goroutine exists
+	submitted  int  // tasks, ever
+	unfinished int  // tasks, wherever they are
+	jobs       int  // among those
+	decisions  int  // likewise
+	// preempt cancels the running pass, if that is in a decision's way. It is nil unless
+	// the pass is preemptible.
+	preempt func(decision *task)
 
 	// The rest is the goroutine's own.
 	queue            []*task
-	lastContention   time.Time // when a decision last found the device busy
+	lastContention   time.Time // when a decision last found a job on the device
 	decisionLedLast  bool
 	promotedLastPass bool
 }
 
-func (s *Scheduler) submit(t *task) {
+// submit leaves the tasks of one call in the inbox, all at once.
+func (s *Scheduler) submit(tasks ...*task) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if err := t.err(); err != nil {
-		t.outcome <- Outcome{Err: err}
-		return
-	}
-	t.arrived = time.Now()
-	t.lastServed = t.arrived
-	t.foundBusy = s.unfinished > 0
-	t.lane.unfinished.Add(1)
-	s.inbox = append(s.inbox, t)
-	s.unfinished++
-	if t.Decision {
-		s.decisions++
-	}
-	if t.Decision && s.preempt != nil {
-		s.preempt()
+	now := time.Now()
+	call := s.submitted
+	busy := s.jobs > 0
+	for _, t := range tasks {
+		if err := t.err(); err != nil {
+			t.outcome <- Outcome{Err: err}
+			continue
+		}
+		t.number = s.submitted
+		s.submitted++
+		t.call = call
+		t.lastServed = now
+		t.foundBusy = busy
+		t.lane.unfinished.Add(1)
+		s.inbox = append(s.inbox, t)
+		s.count(t, 1)
+		s.preemptFor(t)
 	}
 	if !s.running {
 		s.running = true
 		go s.loop()
+	}
+}
+
+// count adds a task to the unfinished ones, or with -1 takes it away.
+func (s *Scheduler) count(t *task, change int) {
+	s.unfinished += change
+	if t.turn == nil {
+		s.jobs += change
+	}
+	if t.Decision {
+		s.decisions += change
+	}
+}
+
+func (s *Scheduler) preemptFor(t *task) {
+	if t.Decision && s.preempt != nil {
+		s.preempt(t)
 	}
 }
 
@@ -73,7 +97,7 @@ func (s *Scheduler) admit() bool {
 	defer s.mutex.Unlock()
 	for _, t := range s.inbox {
 		if t.Decision && t.foundBusy {
-			s.lastContention = t.arrived
+			s.lastContention = t.lastServed
 		}
 	}
 	s.queue = append(s.queue, s.inbox...)
@@ -107,10 +131,7 @@ func (s *Scheduler) finish(t *task, err error) {
 	outcome := Outcome{Cached: t.cachedTokens(), Err: err}
 
 	s.mutex.Lock()
-	s.unfinished--
-	if t.Decision {
-		s.decisions--
-	}
+	s.count(t, -1)
 	t.lane.stats.Cached += int64(outcome.Cached)
 	t.lane.stats.Pages = t.lane.cache.Used()
 	s.mutex.Unlock()
@@ -121,13 +142,13 @@ func (s *Scheduler) finish(t *task, err error) {
 
 // setPreempt gives the next decision a way to cancel the running pass, or with nil
 // takes it away.
-func (s *Scheduler) setPreempt(cancel func()) {
+func (s *Scheduler) setPreempt(preempt func(decision *task)) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.preempt = cancel
+	s.preempt = preempt
 	// One may have arrived while the batch was being built.
-	if cancel != nil && slices.ContainsFunc(s.inbox, func(t *task) bool { return t.Decision }) {
-		cancel()
+	for _, t := range s.inbox {
+		s.preemptFor(t)
 	}
 }
 

@@ -18,8 +18,9 @@ type task struct {
 	ctx     context.Context // the caller's
 	outcome chan Outcome
 
-	arrived    time.Time
-	foundBusy  bool      // whether there was other work when it arrived
+	number     int       // in order of arrival
+	call       int       // the number of the first task that arrived with it
+	foundBusy  bool      // whether another call had a job when it arrived
 	lastServed time.Time // when a pass last ran it, or when it arrived
 
 	// A job's progress.
@@ -33,6 +34,9 @@ type task struct {
 func (l *Lane) newTask(ctx context.Context, job Job) *task {
 	return &task{Job: job, lane: l, ctx: ctx, outcome: make(chan Outcome, 1)}
 }
+
+// isJobOf says whether the task is a job, and on that lane.
+func (t *task) isJobOf(l *Lane) bool { return t.turn == nil && t.lane == l }
 
 // err is why the task should stop, if it should.
 func (t *task) err() error {
