@@ -33,7 +33,7 @@ func (m *Model) ChooseAll(ctx context.Context, requests []sapwood.ChooseRequest)
 		comparisons = append(comparisons, c)
 		tries = append(tries, c.trie)
 	}
-	if err := runAll(ctx, m.lane, tries...); err != nil {
+	if err := m.run(ctx, tries...); err != nil {
 		return nil, fmt.Errorf("choose: %w", err)
 	}
 	var chosen []sapwood.Choice
@@ -72,9 +72,7 @@ func (m *Model) compare(request sapwood.ChooseRequest) (*comparison, error) {
 	for _, path := range plan.Paths {
 		branches = append(branches, path[shared:])
 	}
-	t := newTrie(trunk, branches)
-	t.job.Decision = true
-	t.job.Pin = request.Pin
+	t := f.decision(trunk, branches, sapwood.ScoreRequest(request))
 	for i := range t.job.Steps {
 		t.job.Steps[i].Read.Normalise = t.job.Steps[i].Position >= len(trunk)
 	}

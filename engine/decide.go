@@ -9,5 +9,5 @@ import (
 
 // Decide implements [sapwood.Decider].
 func (m *Model) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
-	return decide.New(m, decide.Options{}).Decide(ctx, request)
+	return decide.New(m, decide.Options{Store: m.fits()}).Decide(ctx, request)
 }

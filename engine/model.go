@@ -8,6 +8,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/disk/kept"
 	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -17,6 +18,7 @@ type Model struct {
 	tokenizer checkpoint.Tokenizer
 	size      int // of the vocabulary
 	lane      *schedule.Lane
+	store     *kept.Store // nil if nothing is kept on disk
 	// vocabulary is made for the first request with a schema.
 	vocabulary func() *grammar.Vocabulary
 	tags       tagTokens
@@ -30,8 +32,8 @@ var (
 	_ sapwood.Generator = (*Model)(nil)
 )
 
-// Close frees the model. Calls in progress, and later ones, fail with
-// [sapwood.ErrClosed]. Closing it again does nothing.
+// Close finishes writing what calls asked to keep, and frees the model. Calls in
+// progress, and later ones, fail with [sapwood.ErrClosed]. Closing it again does nothing.
 func (m *Model) Close() error { return m.close() }
 
 // Stats are a model's settings, its memory and its work so far.

@@ -62,7 +62,7 @@ func open(ctx context.Context, name string, o *Options) (*Model, error) {
 	if err != nil {
 		return nil, withAdvice(err)
 	}
-	m := &Model{tokenizer: source.Tokenizer, size: source.Config.Vocabulary, lane: loaded.Lane, fixed: describe(loaded, limits)}
+	m := &Model{tokenizer: source.Tokenizer, size: source.Config.Vocabulary, lane: loaded.Lane, store: loaded.Store, fixed: describe(loaded, limits)}
 	m.vocabulary = sync.OnceValue(func() *grammar.Vocabulary { return grammar.NewVocabulary(m.tokenizer, m.size) })
 	m.close = sync.OnceValue(loaded.Close)
 	return m, nil

@@ -47,10 +47,8 @@ func (m *Model) score(ctx context.Context, request sapwood.ScoreRequest) ([]sapw
 		if err != nil {
 			return nil, err
 		}
-		t := newTrie(f.trunk, f.branches)
-		t.job.Decision = true
-		t.job.Pin = request.Pin
-		if err := runAll(ctx, m.lane, t); err != nil {
+		t := f.decision(f.trunk, f.branches, request)
+		if err := m.run(ctx, t); err != nil {
 			return nil, err
 		}
 		logProbs := t.logProbs()
@@ -101,6 +99,17 @@ func (m *Model) fork(prompt []int32, joined []checkpoint.Joined) (fork, error) {
 		longest = max(longest, len(branch))
 	}
 	return f, m.fit(len(f.trunk) + longest)
+}
+
+// decision returns a request's trie. Its trunk starts with the fork's, and may go on into the completions.
+func (f fork) decision(trunk []int32, branches [][]int32, request sapwood.ScoreRequest) *trie {
+	t := newTrie(trunk, branches)
+	t.job.Decision = true
+	t.job.Pin = request.Pin
+	if request.Keep {
+		t.keep = f.trunk
+	}
+	return t
 }
 
 func (m *Model) addTokens(score *sapwood.Score, ids []int32, logProbs []float64) {

@@ -20,6 +20,7 @@ const maxTargets = 4096
 type trie struct {
 	job   schedule.Job
 	edges [][]edge // for each token of each branch
+	keep  []int32  // the start of the trunk that may go to disk; if it is nil, nothing may
 
 	// Its results.
 	values [][]float64 // for each target of each step
@@ -75,6 +76,9 @@ func (t *trie) run(ctx context.Context, lane *schedule.Lane) (logProbs [][]float
 
 // runAll computes some tries together, and fills in their results.
 func runAll(ctx context.Context, lane *schedule.Lane, tries ...*trie) error {
+	if len(tries) == 0 {
+		return nil
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // if one fails, the others are of no use
 	var jobs []schedule.Job

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood/internal/disk/cachedir"
+	"github.com/sapwood/sapwood/internal/disk/kept"
 	"github.com/sapwood/sapwood/internal/sound/voices"
 	"github.com/sapwood/sapwood/models/internal/config"
 	"github.com/sapwood/sapwood/models/internal/gguf"
@@ -30,13 +31,15 @@ type Entry struct {
 	// Kind is one of these, and later releases may add more:
 	//   - "language", "whisper" or "voice": it is all there.
 	//   - "incomplete": a download that did not finish.
-	//   - "converted": the converted weights of a local model, or of one that is gone.
+	//   - "converted": what was converted or kept for a local model, or for one that is gone.
 	//   - "other": files that Sapwood does not run, as other programs leave in the hub's cache.
 	Kind string `json:"kind"`
 	// Bytes is the size of the download. Revisions that share a file each count it.
 	Bytes int64 `json:"bytes"`
 	// ConvertedBytes is the size of the weights that were converted from it.
 	ConvertedBytes int64 `json:"converted_bytes"`
+	// KeptBytes is the size of what it has computed and kept for its next start.
+	KeptBytes int64 `json:"kept_bytes"`
 }
 
 // List returns what the hub's cache and Sapwood's hold, in order of name. It uses no
@@ -63,7 +66,12 @@ type item struct {
 	revisions []string    // all that name it
 	gguf      string      // the first part, if it is a GGUF model
 	files     []string    // in folder
-	converted []string
+	converted []string    // with the kept files
+}
+
+// weights returns the converted files that hold weights.
+func (it *item) weights() []string {
+	return slices.DeleteFunc(slices.Clone(it.converted), func(path string) bool { return !convertedName.MatchString(filepath.Base(path)) })
 }
 
 func survey(ctx context.Context) (items []*item, err error) {
@@ -85,7 +93,9 @@ func survey(ctx context.Context) (items []*item, err error) {
 		items = append(items, &item{Entry: Entry{Name: "converted:" + name, Kind: "converted"}, converted: files})
 	}
 	for _, item := range items {
-		item.Bytes, item.ConvertedBytes = sizeOf(item.files), sizeOf(item.converted)
+		item.Bytes = sizeOf(item.files)
+		item.ConvertedBytes = sizeOf(item.weights())
+		item.KeptBytes = sizeOf(item.converted) - item.ConvertedBytes
 	}
 	slices.SortFunc(items, func(a, b *item) int {
 		return cmp.Or(cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), cmp.Compare(a.Name, b.Name))
@@ -166,7 +176,7 @@ func allExist(dir string, names ...string) bool {
 
 var convertedName = regexp.MustCompile(`^([0-9a-f]{20})-\d+bit\.sapwood(\.partial)?$`)
 
-// convertedFiles returns the paths of the converted weights, by [cachedir.PackedName].
+// convertedFiles returns the paths of the converted weights and the kept files, by [cachedir.PackedName].
 func convertedFiles() (map[string][]string, error) {
 	dir, err := cachedir.Path(cachedir.Packed)
 	if err != nil {
@@ -176,7 +186,7 @@ func convertedFiles() (map[string][]string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	files := map[string][]string{}
+	files := kept.Files()
 	for _, entry := range entries {
 		if match := convertedName.FindStringSubmatch(entry.Name()); match != nil {
 			files[match[1]] = append(files[match[1]], filepath.Join(dir, entry.Name()))

@@ -14,8 +14,9 @@ import (
 	"github.com/sapwood/sapwood/models/internal/hub"
 )
 
-// Remove deletes entries that [List] returns, with their converted weights, and
-// returns the bytes freed. A name may also be in another form that [Pull] takes.
+// Remove deletes entries that [List] returns, with their converted weights and what
+// they have kept, and returns the bytes freed. A name may also be in another form that
+// [Pull] takes.
 //
 // A name is one entry. The repository's other revisions, quantisations and voices
 // stay, and a local model is never deleted. If any name is not cached, or is being
@@ -91,7 +92,7 @@ func (it *item) checkIdle() (err error) {
 			return err
 		}
 	}
-	for _, file := range it.converted {
+	for _, file := range it.weights() {
 		locks = append(locks, strings.TrimSuffix(file, ".partial")+".lock")
 	}
 	for _, path := range locks {

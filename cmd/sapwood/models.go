@@ -29,9 +29,10 @@ func modelsCommand() *cobra.Command {
 			return nil
 		}
 		table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "name\tkind\tdownload\tconverted")
+		fmt.Fprintln(table, "name\tkind\tdownload\tconverted\tkept")
 		for _, entry := range entries {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(entry.Name), entry.Kind, onDisk(entry.Bytes), onDisk(entry.ConvertedBytes))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable(entry.Name), entry.Kind,
+				onDisk(entry.Bytes), onDisk(entry.ConvertedBytes), onDisk(entry.KeptBytes))
 		}
 		return table.Flush()
 	}

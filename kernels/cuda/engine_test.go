@@ -131,3 +131,28 @@ func TestSameWeightsOpenTwiceWhereTwoCopiesWouldNotFit(t *testing.T) {
 		t.Errorf("the second took %d bytes, and the first %d", second.DriverBytes, first.DriverBytes)
 	}
 }
+
+func TestASecondStartLoadsAKeptPromptOntoTheGPU(t *testing.T) {
+	t.Setenv("SAPWOOD_CACHE", t.TempDir())
+	dir, prompt := tinymodel.Dir(t, "qwen3"), strings.Repeat("qzjxk", 7) // a token a letter
+	start := func() (logProb float64, computed int64) {
+		model, err := engine.Open(t.Context(), dir, &engine.Options{Device: "cuda"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, kept := model.Score(t.Context(), sapwood.ScoreRequest{Prompt: sapwood.Text(prompt), Completions: []string{"0"}, Keep: true})
+		scores, err := model.Score(t.Context(), sapwood.ScoreRequest{Prompt: sapwood.Text(prompt + "kk"), Completions: []string{"0"}})
+		if err := errors.Join(kept, err, model.Close()); err != nil {
+			t.Fatal(err)
+		}
+		return scores[0].LogProb, model.Stats().ComputedTokens
+	}
+	want, _ := start()
+	if got, computed := start(); got != want || computed != 2 {
+		t.Errorf("got %v from %d tokens, want %v from 2", got, computed, want)
+	}
+	t.Setenv("STANDIN_FAIL", "cuMemcpy2DAsync_v2 1")
+	if got, computed := start(); got != want || computed != 37 {
+		t.Errorf("when no copy works, got %v from %d tokens, want %v from 37", got, computed, want)
+	}
+}

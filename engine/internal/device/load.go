@@ -8,6 +8,7 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/packed"
 	"github.com/sapwood/sapwood/engine/internal/quantise"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
+	"github.com/sapwood/sapwood/internal/disk/kept"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
@@ -18,6 +19,7 @@ type Loaded struct {
 	WhyNotGPU string // if the device was left to choose, and is the CPU
 	Bits      op.Format
 	Memory    op.Memory
+	Store     *kept.Store // what these weights and kernels have kept on disk; it may be nil
 
 	runner  op.Runner
 	weights *packed.Handle
@@ -27,6 +29,10 @@ type Loaded struct {
 // the GPU's memory first, since converting the weights is slow. Too little memory is
 // an [op.FitError].
 func (d *Device) Load(ctx context.Context, n *network.Network, limits op.Limits) (*Loaded, error) {
+	keepLimit, err := kept.Limit()
+	if err != nil {
+		return nil, err
+	}
 	q := d.quantiser(n)
 	layout, err := packed.Layout(ctx, q)
 	if err != nil {
@@ -46,6 +52,7 @@ func (d *Device) Load(ctx context.Context, n *network.Network, limits op.Limits)
 	if err != nil {
 		return nil, errors.Join(err, weights.Close())
 	}
+	store := openStore(&n.Source, weights, runner, keepLimit)
 	if onGPU { // on a Jetson, the host's copy is in the GPU's own memory
 		if err := weights.Release(); err != nil {
 			return nil, errors.Join(err, runner.Close(), weights.Close())
@@ -54,7 +61,7 @@ func (d *Device) Load(ctx context.Context, n *network.Network, limits op.Limits)
 	return &Loaded{
 		Lane:   schedulerOf(d.ordinal).Lane(program, runner, limits),
 		Device: d.backend.Name(), WhyNotGPU: d.whyNotGPU, Bits: layout.Bits(), Memory: runner.Memory(),
-		runner: runner, weights: weights,
+		Store: store, runner: runner, weights: weights,
 	}, nil
 }
 
@@ -87,8 +94,10 @@ func (d *Device) admit(program *op.Program, limits op.Limits) error {
 	return d.fallBack(err)
 }
 
-// Close fails the work in progress, and frees the network. Call it once.
+// Close fails the work in progress, finishes writing to the store, and frees the network. Call it once.
 func (l *Loaded) Close() error {
+	l.Lane.RefuseJobs()
+	l.Store.Close()
 	l.Lane.Close()
 	return errors.Join(l.runner.Close(), l.weights.Close())
 }

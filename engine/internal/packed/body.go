@@ -2,10 +2,12 @@ package packed
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"unsafe"
 
 	"github.com/sapwood/sapwood/engine/internal/network"
 	"github.com/sapwood/sapwood/internal/checkpoint"
@@ -63,6 +65,16 @@ func (h *Handle) Body() checkpoint.Body {
 		body.Formats = append(body.Formats, matrix.Format)
 	}
 	return body
+}
+
+// Checksum is that of the body, as it was found when the weights were opened from source.
+// It tells apart conversions on different CPUs. Call it before Release.
+func (h *Handle) Checksum(source *checkpoint.Weights) uint32 {
+	if file, ok := source.Tensors.(checkpoint.Packed); ok {
+		body, _ := file.Body()
+		return body.Checksum
+	}
+	return binary.LittleEndian.Uint32(h.memory[unsafe.Offsetof(header{}.Checksum):])
 }
 
 // WriteBody writes the weights, as they follow the preface.

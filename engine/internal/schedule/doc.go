@@ -9,7 +9,10 @@
 //   - [Lane.Lease] lends the device to a caller that makes its own batches, such as
 //     Whisper or an encoder. There is no prefix cache.
 //
-// Either way, long work is cut into chunks of about 50 ms: a job between tokens, and
+// A lane of jobs can also copy a prompt's keys and values out of its cache, and in again
+// at a later start (copy.go).
+//
+// Long work is cut into chunks of about 50 ms: a job between tokens, and
 // a leased pass between operations. Say that a chunk is 50 rows. A reply is being
 // written, and a prompt of 120 tokens is waiting for its own reply:
 //

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -23,6 +24,9 @@ type Lane struct {
 	cancel     context.CancelCauseFunc
 	unfinished sync.WaitGroup // tasks
 	stats      Stats          // under the scheduler's mutex
+
+	jobsCtx  context.Context // ends with ctx, or when the lane refuses jobs
+	stopJobs context.CancelCauseFunc
 
 	// For jobs, on the scheduler's goroutine.
 	cache        *cache.Cache
@@ -52,6 +56,7 @@ func (s *Scheduler) Lane(program *op.Program, runner op.Runner, limits op.Limits
 	pages := limits.Slots / op.PageSlots
 	l.cache = cache.New(pages, pages-Pages(limits.Length))
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
+	l.jobsCtx, l.stopJobs = context.WithCancelCause(l.ctx)
 	return l
 }
 
@@ -62,12 +67,34 @@ func (l *Lane) Stats() Stats {
 	return l.stats
 }
 
+// RefuseJobs fails the lane's jobs as Close does, and leaves its cache to be copied out.
+func (l *Lane) RefuseJobs() { l.stopJobs(sapwood.ErrClosed) }
+
 // Close fails the lane's work, and returns when the runner is no longer in use.
 func (l *Lane) Close() {
 	l.scheduler.mutex.Lock() // so that no task is submitted after the wait has begun
 	l.cancel(sapwood.ErrClosed)
 	l.scheduler.mutex.Unlock()
 	l.unfinished.Wait()
+}
+
+// pin does nothing for an empty name.
+func (l *Lane) pin(name string, tokens []int32) {
+	if name == "" {
+		return
+	}
+	allFit := l.cache.Pin(name, tokens)
+	if !allFit && !l.warnedOfPins {
+		l.warnedOfPins = true
+		slog.Warn("the pinned prompts do not all fit in the cache; open the model with more CacheTokens", "pin", name)
+	}
+}
+
+func (l *Lane) countCached(tokens int) {
+	l.scheduler.mutex.Lock()
+	defer l.scheduler.mutex.Unlock()
+	l.stats.Cached += int64(tokens)
+	l.stats.Pages = l.cache.Used()
 }
 
 func (l *Lane) countPass(rows int, took time.Duration) {

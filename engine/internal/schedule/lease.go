@@ -40,6 +40,11 @@ func (l *Lane) Lease(ctx context.Context, decision bool, work func(*Lease) error
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	return l.takeTurns(ctx, decision, work)
+}
+
+// takeTurns calls work. During a turn the scheduler waits, so work may use the lane's cache.
+func (l *Lane) takeTurns(ctx context.Context, decision bool, work func(*Lease) error) error {
 	lease := &Lease{lane: l, decision: decision}
 	var cancel func()
 	lease.ctx, cancel = context.WithCancel(ctx)

@@ -24,7 +24,7 @@ func (s *Scheduler) runPass(leader *task, now time.Time) {
 		return
 	}
 
-	ctx, cancel := whileWanted(l.ctx, b.members)
+	ctx, cancel := whileWanted(l.jobsCtx, b.members)
 	defer cancel()
 	if rows > guaranteed {
 		s.setPreempt(func(decision *task) {

@@ -129,11 +129,10 @@ func (s *Scheduler) finish(t *task, err error) {
 		t.leaveCache(err == nil)
 	}
 	outcome := Outcome{Cached: t.cachedTokens(), Err: err}
+	t.lane.countCached(outcome.Cached)
 
 	s.mutex.Lock()
 	s.count(t, -1)
-	t.lane.stats.Cached += int64(outcome.Cached)
-	t.lane.stats.Pages = t.lane.cache.Used()
 	s.mutex.Unlock()
 
 	t.outcome <- outcome

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -42,6 +41,9 @@ func (t *task) isJobOf(l *Lane) bool { return t.turn == nil && t.lane == l }
 func (t *task) err() error {
 	if err := t.ctx.Err(); err != nil {
 		return err
+	}
+	if t.turn == nil {
+		return context.Cause(t.lane.jobsCtx)
 	}
 	return context.Cause(t.lane.ctx)
 }
@@ -88,12 +90,8 @@ func (t *task) answer(results []op.Result) error {
 func (t *task) leaveCache(succeeded bool) {
 	l := t.lane
 	prompt := append(slices.Clip(t.Trunk), t.Steps[0].Token)
-	if succeeded && t.Pin != "" {
-		allFit := l.cache.Pin(t.Pin, prompt)
-		if !allFit && !l.warnedOfPins {
-			l.warnedOfPins = true
-			slog.Warn("the pinned prompts do not all fit in the cache; open the model with more CacheTokens", "pin", t.Pin)
-		}
+	if succeeded {
+		l.pin(t.Pin, prompt)
 	}
 	if !t.KeepSteps {
 		t.path.Truncate(len(prompt))

@@ -34,6 +34,7 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("Across", s.across)
 	t.Run("Head", s.head)
 	t.Run("Model", s.model)
+	t.Run("Copies", s.copies)
 	t.Run("Unknown", s.unknown)
 }
 

@@ -23,7 +23,7 @@ func caches(ctx context.Context) []Finding {
 		folder("Converted", "SAPWOOD_CACHE", func() (string, error) { return cachedir.Path(cachedir.Packed) }),
 	}
 	if entries, err := models.List(ctx); err == nil {
-		return append(findings, contents(entries)...)
+		return append(append(findings, keptSpace(entries)), contents(entries)...)
 	} else if findings[0].State == OK && findings[1].State == OK {
 		return append(findings, Finding{"Models", Problem, err.Error(), "make that readable, or remove it"})
 	}
@@ -66,7 +66,7 @@ func folder(subject, variable string, locate func() (string, error)) Finding {
 func contents(entries []models.Entry) (findings []Finding) {
 	var usable, bytes int64
 	for _, entry := range entries {
-		switch bytes += entry.Bytes + entry.ConvertedBytes; entry.Kind {
+		switch bytes += entry.Bytes + entry.ConvertedBytes + entry.KeptBytes; entry.Kind {
 		case "language", "whisper", "voice":
 			usable++
 		case "incomplete":

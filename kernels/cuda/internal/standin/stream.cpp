@@ -136,6 +136,25 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
   return enqueue(stream, [=] { return memcpy(find_global(to, bytes), find_global(from, bytes), bytes), CUDA_SUCCESS; });
 }
 
+// Only between the host and the device, and from the corner of each.
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* request, CUstream stream) {
+  ENTER(Outside);
+  const CUDA_MEMCPY2D c = *request;
+  const bool up = c.srcMemoryType == CU_MEMORYTYPE_HOST && c.dstMemoryType == CU_MEMORYTYPE_DEVICE;
+  const bool down = c.srcMemoryType == CU_MEMORYTYPE_DEVICE && c.dstMemoryType == CU_MEMORYTYPE_HOST;
+  if (!(up || down) || c.srcXInBytes || c.srcY || c.dstXInBytes || c.dstY) return complain(CUDA_ERROR_INVALID_VALUE, "a copy that is not modelled");
+  if (!c.Height || c.WidthInBytes > c.srcPitch || c.WidthInBytes > c.dstPitch) return CUDA_ERROR_INVALID_VALUE;
+  const size_t extent = (c.Height - 1) * (up ? c.dstPitch : c.srcPitch) + c.WidthInBytes;
+  const auto device = find_global(up ? c.dstDevice : c.srcDevice, extent);
+  if (!device) return CUDA_ERROR_INVALID_VALUE;
+  char* to = static_cast<char*>(up ? device : c.dstHost);
+  const char* from = static_cast<const char*>(up ? c.srcHost : device);
+  return enqueue(stream, [=] {
+    for (size_t row = 0; row < c.Height; row++) memcpy(to + row * c.dstPitch, from + row * c.srcPitch, c.WidthInBytes);
+    return CUDA_SUCCESS;
+  });
+}
+
 // It does not wait for non-blocking streams.
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
   ENTER(Outside);

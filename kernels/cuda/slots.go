@@ -1,0 +1,50 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"fmt"
+
+	"gorgonia.org/cu"
+
+	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/cgo/cudriver"
+	"github.com/sapwood/sapwood/internal/op"
+)
+
+// Kernels implements [op.Copier]. How a sum is split depends on the chip.
+func (r *runner) Kernels() string { return fmt.Sprintf("cuda %s sm_%d", r.gpu.name, r.gpu.capability) }
+
+func (r *runner) SlotBytes() int { return int(r.plan.slotBytes) }
+
+func (r *runner) CopyOut(data []byte, slots []int32) error {
+	return r.copySlots(data, slots, cudriver.Rows.ToHost)
+}
+
+func (r *runner) CopyIn(data []byte, slots []int32) error {
+	return r.copySlots(data, slots, cudriver.Rows.ToDevice)
+}
+
+// The cache is [layer][keys, values][head][slot][stride], and so is a copy, with fewer slots.
+func (r *runner) copySlots(data []byte, slots []int32, move func(cudriver.Rows, cu.Stream) error) error {
+	r.running.Lock()
+	defer r.running.Unlock()
+	if r.closed {
+		return fmt.Errorf("%s: %w", r.device.Name(), sapwood.ErrClosed)
+	}
+	headBytes := 2 * cacheStride(r.program)
+	data = data[:len(slots)*r.SlotBytes()]
+	return r.gpu.do(func() error {
+		for first, run := range op.Runs(slots) {
+			rows := cudriver.Rows{
+				Count: r.SlotBytes() / headBytes, Bytes: len(run) * headBytes,
+				Host: data[first*headBytes:], HostPitch: len(slots) * headBytes,
+				Device: r.cache + cu.DevicePtr(int(run[0])*headBytes), DevicePitch: r.limits.Slots * headBytes,
+			}
+			if err := move(rows, r.stream); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
