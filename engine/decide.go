@@ -13,7 +13,7 @@ func (m *Model) Decide(ctx context.Context, request sapwood.DecideRequest) (sapw
 }
 
 func (m *Model) newDecider() *decide.Decider {
-	var options decide.Options
+	options := decide.Options{Store: m.fits()}
 	if m.encoder != nil {
 		options.Embedder = m.encoder
 	}

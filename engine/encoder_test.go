@@ -220,3 +220,40 @@ func TestAnEncoderThatCannotBeRunIsRefusedByName(t *testing.T) {
 		wantError(t, err, c.want)
 	}
 }
+
+func TestOnlyVectorsThatAreMarkedAreKeptForTheNextStart(t *testing.T) {
+	freshCache(t)
+	texts := randomTexts(4)
+	start := func(name string, options Options, request sapwood.EmbedRequest) (vectors [][]float32, computed bool) {
+		e := encoderNamed(t, name, options)
+		result, err := e.Embed(t.Context(), request)
+		check(t, errors.Join(err, e.Close()))
+		return result.Vectors, e.Stats().Passes > 0
+	}
+	keep := sapwood.EmbedRequest{Texts: texts, Keep: true}
+	want, _ := start("bert", Options{}, sapwood.EmbedRequest{Texts: texts})
+	for _, wantComputed := range []bool{true, false} {
+		if got, computed := start("bert", Options{}, keep); computed != wantComputed || !sameVectors(got, want) {
+			t.Errorf("computed is %v, want %v, with the same vectors", computed, wantComputed)
+		}
+	}
+	_, otherBits := start("bert", Options{Bits: 16}, keep)
+	_, otherModel := start("mpnet", Options{}, keep)
+	_, otherTexts := start("bert", Options{}, sapwood.EmbedRequest{Texts: append(texts[:3:3], "stop"), Keep: true})
+	if !otherBits || !otherModel || !otherTexts {
+		t.Errorf("computed with other bits %v, another model %v, other texts %v", otherBits, otherModel, otherTexts)
+	}
+}
+
+func TestWhatIsFittedWithOneEncoderIsNotFoundWithAnother(t *testing.T) {
+	freshCache(t)
+	bert := Options{Encoder: tinymodel.Dir(t, "bert")}
+	m := openModel(t, "qwen2", bert)
+	m.fits().Put("a question", []byte("its fit"))
+	check(t, m.Close())
+	for _, options := range []Options{bert, {}, {Encoder: tinymodel.Dir(t, "mpnet")}} {
+		if _, found := openModel(t, "qwen2", options).fits().Get("a question"); found != (options.Encoder == bert.Encoder) {
+			t.Errorf("with the encoder %q, found is %v", options.Encoder, found)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/decide"
+	"github.com/sapwood/sapwood/internal/disk/kept"
 	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -18,6 +19,7 @@ type Model struct {
 	tokenizer checkpoint.Tokenizer
 	size      int // of the vocabulary
 	lane      *schedule.Lane
+	store     *kept.Store // nil if nothing is kept on disk
 	// vocabulary is made for the first request with a schema.
 	vocabulary func() *grammar.Vocabulary
 	tags       tagTokens
@@ -33,8 +35,8 @@ var (
 	_ sapwood.Generator = (*Model)(nil)
 )
 
-// Close frees the model and its encoder. Calls in progress, and later ones, fail with
-// [sapwood.ErrClosed]. Closing it again does nothing.
+// Close finishes writing what calls asked to keep, and frees the model and its encoder. Calls
+// in progress, and later ones, fail with [sapwood.ErrClosed]. Closing it again does nothing.
 func (m *Model) Close() error {
 	if m.encoder == nil {
 		return m.close()

@@ -98,7 +98,7 @@ func newEncoder(weights checkpoint.Weights, contents *pack.Contents) (*checkpoin
 	if err != nil {
 		return nil, err
 	}
-	// The tokenizer counts too, since vectors are kept under this identity.
+	// The tokenizer counts too, since what a decider fits is kept under this identity.
 	weights.Identity += fmt.Sprintf("%v%v%x", contents.Encoder, contents.WordPiece, sha256.Sum256([]byte(strings.Join(tokens, "\n"))))
 	preface := func(body checkpoint.Body) ([]byte, error) {
 		contents.Body = body

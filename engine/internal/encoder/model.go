@@ -64,6 +64,9 @@ func Open(ctx context.Context, source *checkpoint.Encoder, place *device.Device,
 // Close fails the work in progress, and frees the encoder. Call it once.
 func (m *Model) Close() error { return errors.Join(m.Short.Close(), m.Bulk.Close()) }
 
+// Width is the number of values in a vector.
+func (m *Model) Width() int { return m.config.Width }
+
 // Embed returns a vector of length 1 for each text. If they fit in one batch, that is a
 // decision for the scheduler.
 func (m *Model) Embed(ctx context.Context, texts [][]int32) ([][]float32, error) {
