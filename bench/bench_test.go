@@ -17,6 +17,7 @@ import (
 	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
 )
 
 // The test binary is its own worker.
@@ -52,9 +53,11 @@ func scriptedPeer(name string, milliseconds int) benchmark.Peer {
 }
 
 func TestEveryRowGivesFigures(t *testing.T) {
-	report := mustRun(t, tinyPlan("all"))
+	plan := tinyPlan("all")
+	plan.Encoder = tinymodel.Dir(t, "bert")
+	report := mustRun(t, plan)
 	result := report.Results[0]
-	result.Rows = append(result.Rows, report.Results[1].Rows...)
+	result.Rows = slices.Concat(result.Rows, report.Results[1].Rows, report.Results[2].Rows)
 	if len(result.Rows) != len(catalogue) || result.PeakRAMBytes <= result.WeightBytes || result.CacheUsedBytes == 0 {
 		t.Fatalf("got %+v", result)
 	}

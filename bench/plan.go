@@ -71,10 +71,7 @@ func (p *agenda) groups(rows []row) (groups [][]worker.Model) {
 		for _, bits := range widths {
 			m := worker.Model{Name: name, Options: p.Options}
 			m.Bits = bits
-			// The peers' drivers run on the CPU.
-			if len(p.Peers) > 0 && (m.Device == "" || m.Device == "auto") {
-				m.Device = "cpu"
-			}
+			m.Device = p.deviceBesidePeers()
 			// A peer sets aside just the cache that a row needs. Left larger, ours
 			// would fill with the prompts of past trials, and count as memory.
 			if len(p.Peers) > 0 && m.Context == 0 && m.CacheTokens == 0 {
@@ -90,6 +87,14 @@ func (p *agenda) groups(rows []row) (groups [][]worker.Model) {
 		return [][]worker.Model{slices.Concat(groups...)}
 	}
 	return groups
+}
+
+// deviceBesidePeers is the CPU if there are peers and the device is left open, since their drivers run on that.
+func (p *agenda) deviceBesidePeers() string {
+	if len(p.Peers) > 0 && (p.Options.Device == "" || p.Options.Device == "auto") {
+		return "cpu"
+	}
+	return p.Options.Device
 }
 
 // peerContext holds the deepest row that a peer runs, rounded as llama.cpp rounds it.
@@ -111,7 +116,7 @@ func (p *agenda) rows() ([]row, error) {
 		case len(p.Only) > 0:
 			return !slices.ContainsFunc(p.Only, func(name string) bool { return named(r, name) })
 		case len(p.Peers) > 0:
-			return !r.shared || r.setting == recorded
+			return !r.shared || !r.needsLanguageModel()
 		}
 		return !r.usual || p.Data.Path != ""
 	}), nil

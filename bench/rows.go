@@ -36,6 +36,7 @@ const (
 	scaled                   // a new one for the work, and another for a tenth of it
 	spoken                   // one for each side of a conversation, with a voice and a recognizer
 	recorded                 // one that holds a recognizer, and no language model
+	embedded                 // one that holds an encoder, and no language model
 )
 
 var catalogue = []row{
@@ -67,6 +68,8 @@ var catalogue = []row{
 	{name: "talk-gaps", title: "gaps in a reply that is being generated", work: "talk-gaps", setting: spoken, explain: gaps},
 	{name: "transcribe-short", title: "transcribe a clip of 3 s", setting: recorded, shared: true},
 	{name: "transcribe-full", title: "the same in a window of 30 s", setting: recorded, shared: true},
+	{name: "embed-1", title: "embed one sentence", work: "embed 1", setting: embedded, shared: true, units: 1, unit: "sentences"},
+	{name: "embed-64", title: "embed 64 sentences", work: "embed 64", setting: embedded, shared: true, units: 64, unit: "sentences"},
 }
 
 // Rows lists the rows for people, with a star on those that run by default.
@@ -86,6 +89,8 @@ func Rows() string {
 func place(result benchmark.Row) int {
 	return slices.IndexFunc(catalogue, func(r row) bool { return r.name == result.Name })
 }
+
+func (r row) needsLanguageModel() bool { return r.setting != recorded && r.setting != embedded }
 
 func (r row) family() string {
 	family, _, _ := strings.Cut(r.name, "-")

@@ -29,10 +29,8 @@ func Run(ctx context.Context, asked benchmark.Plan, options engine.Options) (ben
 	if err != nil {
 		return report, err
 	}
-	heard := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.setting != recorded })
-	rows = rows[:len(rows)-len(heard)] // they are the catalogue's last
 	groups := plan.groups(rows)
-	if len(heard) > 0 && len(rows) == 0 && data == nil {
+	if len(rows) > 0 && !slices.ContainsFunc(rows, row.needsLanguageModel) && data == nil {
 		groups = nil
 	}
 	for _, models := range groups {
@@ -42,11 +40,18 @@ func Run(ctx context.Context, asked benchmark.Plan, options engine.Options) (ben
 		}
 		report.Results = append(report.Results, g.results...)
 	}
-	if len(heard) > 0 {
-		if len(groups) > 0 {
-			plan.Peers = nil // they hold language models
+	for _, network := range []struct {
+		setting setting
+		measure func(*group) (benchmark.Result, error)
+	}{{recorded, (*group).transcription}, {embedded, (*group).embedding}} {
+		own := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.setting != network.setting })
+		if len(own) == 0 {
+			continue
 		}
-		result, err := (&group{agenda: &plan, ctx: ctx, rows: heard}).transcription()
+		if len(report.Results) > 0 {
+			plan.Peers = nil // they hold the first kind of model
+		}
+		result, err := network.measure(&group{agenda: &plan, ctx: ctx, rows: own})
 		if err != nil {
 			return report, err
 		}

@@ -26,10 +26,7 @@ const (
 
 // transcription measures the recognizer alone.
 func (g *group) transcription() (result benchmark.Result, err error) {
-	m := worker.Recognizer{Name: cmp.Or(g.Recognizer, speech.DefaultRecognizer), Device: g.Options.Device, Threads: g.Options.Threads}
-	if len(g.Peers) > 0 && (m.Device == "" || m.Device == "auto") {
-		m.Device = "cpu"
-	}
+	m := worker.Recognizer{Name: cmp.Or(g.Recognizer, speech.DefaultRecognizer), Device: g.deviceBesidePeers(), Threads: g.Options.Threads}
 	result = benchmark.Result{Model: m.Name, Bits: 8, Footprint: benchmark.Footprint{Engine: ours}}
 	clip, err := writeClip(g.ctx)
 	if errors.Is(err, speech.ErrNoLibraries) {
@@ -41,45 +38,17 @@ func (g *group) transcription() (result benchmark.Result, err error) {
 		return result, err
 	}
 	defer os.Remove(clip)
-	if converter, err := g.open(ours); err == nil { // converting takes memory that using does not
-		_, _ = converter.askJSON("recognizer", m) // the host will meet any error again
-		converter.close()
-	}
-	host, err := g.open(ours)
-	if err != nil {
-		return result, err
-	}
-	defer host.close()
-	peers, err := g.startPeers(m.Name, &result)
-	defer closeAll(peers)
-	if err != nil {
-		return result, err
-	}
-
-	for _, r := range g.rows {
-		if g.Status != nil {
-			g.Status(m.Name + ": " + r.title)
-		}
+	err = g.alone("recognizer", m, &result, func(host *process, r row) (string, error) {
 		positions := checkpoint.WhisperWindow(clipSamples)
-		if m.FullWindow = r.name == "transcribe-full"; m.FullWindow {
+		m.FullWindow = r.name == "transcribe-full"
+		if m.FullWindow {
 			positions = checkpoint.WhisperPositions
 		}
 		reply, err := host.askJSON("recognizer", m)
-		if err != nil {
-			return result, err
-		}
 		result.Device, result.WeightBytes = reply.Device, reply.WeightBytes
-		r.work = fmt.Sprint("transcribe ", positions, " ", clip)
-		row, err := g.compare(r, host, peers)
-		if err != nil {
-			return result, fmt.Errorf("%s: %w", r.name, err)
-		}
-		result.Rows = append(result.Rows, row)
-	}
-	if result.PeakRAMBytes, err = host.peakMemory(); err != nil {
-		return result, err
-	}
-	return result, notePeaks(peers, &result)
+		return fmt.Sprint("transcribe ", positions, " ", clip), err
+	})
+	return result, err
 }
 
 // writeClip returns the path of a file of raw float32 samples.

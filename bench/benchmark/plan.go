@@ -15,6 +15,8 @@ type Plan struct {
 
 	// Recognizer is the Whisper model of the rows that hear, or "" for the default.
 	Recognizer string
+	// Encoder is that of the rows that embed, or "" for the default.
+	Encoder string
 
 	// Only names rows, or families of them such as "prefill", or "all".
 	Only []string

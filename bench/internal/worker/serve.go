@@ -56,6 +56,7 @@ type server struct {
 	parlour  *parlour // nil until a conversation is prepared
 
 	recognizer *speech.Recognizer // or nil
+	encoder    *engine.Encoder    // or nil
 }
 
 // Serve answers lines until there are no more.
@@ -63,7 +64,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, progress func(sapwo
 	s := &server{progress: progress}
 	defer func() {
 		s.spinner.set(false)
-		err = errors.Join(err, s.closeRecognizer())
+		err = errors.Join(err, s.closeRecognizer(), s.closeEncoder())
 		if s.parlour != nil {
 			err = errors.Join(err, s.parlour.close())
 		}
@@ -101,6 +102,10 @@ func (s *server) answer(ctx context.Context, verb, argument string) (reply Reply
 		return s.openRecognizer(ctx, argument)
 	case verb == "prepare" && s.recognizer != nil:
 		s.trial, err = s.transcriber(argument)
+	case verb == "encoder":
+		return s.openEncoder(ctx, argument)
+	case verb == "prepare" && s.encoder != nil:
+		s.trial, err = s.embedder(argument)
 	case verb == "use":
 		index, err := strconv.Atoi(argument)
 		if err != nil || index < 0 || index >= len(s.subjects) {

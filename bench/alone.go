@@ -1,0 +1,44 @@
+package bench
+
+import (
+	"fmt"
+
+	"github.com/sapwood/sapwood/bench/benchmark"
+)
+
+// alone measures the rows of a network that is not a language model, which a worker opens with
+// verb and argument. For each row, setUp readies the host and returns the work.
+func (g *group) alone(verb string, argument any, result *benchmark.Result, setUp func(*process, row) (string, error)) error {
+	if converter, err := g.open(ours); err == nil { // converting takes memory that using does not
+		_, _ = converter.askJSON(verb, argument) // the host will meet any error again
+		converter.close()
+	}
+	host, err := g.open(ours)
+	if err != nil {
+		return err
+	}
+	defer host.close()
+	peers, err := g.startPeers(result.Model, result)
+	defer closeAll(peers)
+	if err != nil {
+		return err
+	}
+
+	for _, r := range g.rows {
+		if g.Status != nil {
+			g.Status(result.Model + ": " + r.title)
+		}
+		if r.work, err = setUp(host, r); err != nil {
+			return err
+		}
+		row, err := g.compare(r, host, peers)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		result.Rows = append(result.Rows, row)
+	}
+	if result.PeakRAMBytes, err = host.peakMemory(); err != nil {
+		return err
+	}
+	return notePeaks(peers, result)
+}
