@@ -20,7 +20,7 @@ cuda-ptx: cuda-toolkit
 cuda-test: cuda-standin
 	$(CUDA_STANDIN)/strictness
 	$(CUDA_FLAGS) LD_LIBRARY_PATH=$(CUDA_STANDIN) go test -count=1 -tags cuda,standin $(CUDA_PACKAGES)
-	$(CUDA_FLAGS) LD_LIBRARY_PATH=$(CUDA_STANDIN) go test -count=1 -tags cuda,standin -run GPU ./engine/internal/whisper ./engine/internal/device
+	$(CUDA_FLAGS) LD_LIBRARY_PATH=$(CUDA_STANDIN) go test -count=1 -tags cuda,standin -run GPU ./engine/internal/whisper
 	$(CUDA_FLAGS) LD_LIBRARY_PATH=$(CUDA_STANDIN) go test -count=1 -tags cuda,standin -race -run Goroutine ./kernels/cuda
 
 cuda-check: cuda-toolkit

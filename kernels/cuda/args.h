@@ -156,6 +156,8 @@ typedef struct {
   POINTER(float) partials;      // [query][head][split][head_size]
   POINTER(Mass) masses;         // [query][head][split], in powers of two
   int32_t window, splits;
+  POINTER(const float) bias;  // [head][2 * reach + 1], for the kernel that takes one
+  int32_t reach;
 } AttendArgs;
 
 typedef struct __attribute__((aligned(8))) {

@@ -134,6 +134,10 @@ func (r *runner) recordAttend(o op.Attend, queries int, narrowed bool) {
 	} else if size <= 128 {
 		name, padded, keys = "attend128", 128, 64
 	}
+	if len(o.Bias) > 0 { // makePlan has checked the size
+		name = "attend64biased"
+		args.bias, args.reach = r.vector(o.Bias), C.int32_t(r.program.Reach(o))
+	}
 	shared := 2 * 2 * keys * 2 * (padded + 8) // two stages of keys and values
 	cudriver.Append(&r.sequence, r.config(name, 32*C.AttendWarps, shared, a.spans, r.program.KVHeads, a.splits), args)
 	if a.splits > 1 {

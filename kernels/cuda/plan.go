@@ -21,6 +21,7 @@ const (
 	maxSplitQueries = 256 // queries times splits of their keys
 	maxKeySplits    = 32
 	maxHeadSize     = 256
+	maxBiasedHead   = 64      // MPNet's
 	maxVocabulary   = 1 << 19 // selection's shared memory grows with it
 )
 
@@ -91,6 +92,11 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 			if o.Across {
 				p.source = limits.Length
 			}
+			if o.Bias != nil && program.HeadSize > maxBiasedHead {
+				return nil, fmt.Errorf("cuda: the head size is %d, and with a bias by distance only sizes up to %d run on a GPU; use the CPU",
+					program.HeadSize, maxBiasedHead)
+			}
+			p.vectors = append(p.vectors, o.Bias)
 		case op.Head:
 			use(o.Weight, true, o.Norm.Gain)
 			p.head = o.Weight

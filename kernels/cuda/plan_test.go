@@ -49,6 +49,7 @@ func TestWhatNoGPUCanRunIsRefusedByName(t *testing.T) {
 	for want, spoil := range map[string]func(*op.Program){
 		"head size is 512":      func(p *op.Program) { p.HeadSize = 512 },
 		"vocabulary has 600000": func(p *op.Program) { p.Ops[len(p.Ops)-1].(op.Head).Weight.Rows = 600000 },
+		"bias by distance":      func(p *op.Program) { p.Ops[3] = op.Attend{Across: true, Bias: make([]float32, p.Heads)} },
 		"no kernel":             func(p *op.Program) { p.Ops[3] = struct{ op.Embed }{} },
 	} {
 		p := mistral(32)

@@ -60,6 +60,20 @@ template <int Keys> DEVICE void mask(float (&scores)[Keys / 8][4], const AttendA
   }
 }
 
+// Adds a head's bias for each key's distance from the query. The scores are not scaled yet.
+template <int Keys> DEVICE void add_bias(float (&scores)[Keys / 8][4], const AttendArgs& a, const Span& span, const Query (&queries)[2], int first) {
+  const float unscale = divide(1, inverse_root(float(a.cache.head_size)));
+  const int first_slot = load(a.slots + span.first_key) + first;  // a source's slots are consecutive
+  UNROLL for (int r = 0; r < 2; r++) {
+    const float* middle = a.bias + queries[r].head * (2 * a.reach + 1) + a.reach;
+    UNROLL for (int j = 0; j < Keys / 4; j++) {
+      const int distance = first_slot + 8 * (j / 2) + 2 * (lane_index() % 4) + j % 2 - queries[r].node.slot;
+      float& score = scores[j / 2][2 * r + j % 2];
+      score = fmaf(load(middle + min(max(distance, -a.reach), a.reach)), unscale, score);
+    }
+  }
+}
+
 // Turns scores into weights against the running peak, and rescales what came before.
 template <int Size, int Keys> DEVICE void soften(float (&scores)[Keys / 8][4], float (&sums)[Size / 8][4], Mass (&masses)[2], float scale) {
   UNROLL for (int r = 0; r < 2; r++) {
@@ -80,7 +94,7 @@ constexpr float NoPeak = -1e30f;
 
 // The grid is [span][key head][split of the keys]. Size is the head size, rounded up.
 // Shared memory: two stages of Keys keys and values.
-template <int Size, int Keys> DEVICE void attend_span(const AttendArgs& a) {
+template <int Size, int Keys, bool Biased = false> DEVICE void attend_span(const AttendArgs& a) {
   constexpr int Row = Size + 8, Stage = 2 * Keys * Row;
   const int lane = lane_index(), t = lane % 4;
   const Span* own_span = a.spans + (gridDim.x - 1 - blockIdx.x);  // later spans see more keys, so they start first
@@ -122,6 +136,7 @@ template <int Size, int Keys> DEVICE void attend_span(const AttendArgs& a) {
         mma(scores[j], q[2 * i], k.x, k.y);
         mma(scores[j], q[2 * i + 1], k.z, k.w);
       }
+    if (Biased) add_bias<Keys>(scores, a, span, queries, first);
     if (first + Keys > span.context || span.greatest_position - first >= a.window) mask<Keys>(scores, a, span, queries, first);
     soften<Size, Keys>(scores, sums, masses, scale);
 

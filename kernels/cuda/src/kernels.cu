@@ -37,6 +37,7 @@ KERNEL(tile16x64, MatMulArgs, 32 * TileWarps, 1, multiply_tile<16, 64>)
 
 KERNEL(rope, RopeArgs, 128, 1, rope_head)
 KERNEL(attend64, AttendArgs, 32 * AttendWarps, 2, attend_span<64, 64>)
+KERNEL(attend64biased, AttendArgs, 32 * AttendWarps, 2, attend_span<64, 64, true>)
 KERNEL(attend128, AttendArgs, 32 * AttendWarps, 2, attend_span<128, 64>)
 KERNEL(attend256, AttendArgs, 32 * AttendWarps, 1, attend_span<256, 16>)
 KERNEL(merge, AttendArgs, 256, 1, merge_splits)

@@ -32,6 +32,7 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("Attention", s.attention)
 	t.Run("Rows", s.rows)
 	t.Run("Across", s.across)
+	t.Run("Biased", s.biased)
 	t.Run("Head", s.head)
 	t.Run("Model", s.model)
 	t.Run("Copies", s.copies)

@@ -86,6 +86,32 @@ func (s Suite) across(t *testing.T) {
 	}
 }
 
+// biased runs texts that each attend to themselves, with a bias that reaches past some and not others.
+func (s Suite) biased(t *testing.T) {
+	for i, c := range Trim([]struct{ heads, kvHeads, size, reach int }{{3, 3, 12, 5}, {2, 1, 64, 40}, {1, 1, 64, 0}}, 1) {
+		t.Run(fmt.Sprintf("heads%d_over%d_size%d_reach%d", c.heads, c.kvHeads, c.size, c.reach), func(t *testing.T) {
+			r, p := NewRandom(i), &op.Program{Layers: 1, Heads: c.heads, KVHeads: c.kvHeads, HeadSize: c.size}
+			qkv, out := p.Buffer((c.heads+2*c.kvHeads)*c.size), p.Buffer(c.heads*c.size)
+			bias := r.Values(c.heads*(2*c.reach+1), 0, 2)
+			p.Add(op.Input{Out: qkv}, op.Keep{In: qkv}, op.Attend{Out: out, QKV: qkv, Across: true, Bias: bias}, op.Output{In: out})
+			var batches []*op.Batch
+			for _, lengths := range [][]int{{80}, {3, 37, 1, 20}} {
+				batch, slot := &op.Batch{}, 7 // not the start of a page
+				for _, length := range lengths {
+					batch.AddUnordered(make([]int32, length), slot, op.Source{First: slot, End: slot + length})
+					slot += length
+				}
+				for row := range batch.Tokens {
+					batch.Reads = append(batch.Reads, op.Read{Row: row})
+				}
+				batch.Input = r.Values(len(batch.Tokens)*p.Widths[qkv], 0, 1)
+				batches = append(batches, batch)
+			}
+			s.compare(t, p, max(4*s.OpTolerance, 5e-3), batches...)
+		})
+	}
+}
+
 func (s Suite) headSizes(wide []int) []int {
 	if s.HeadSizes != nil {
 		return s.HeadSizes

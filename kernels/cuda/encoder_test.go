@@ -1,0 +1,48 @@
+//go:build cuda && standin
+
+package cuda_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine"
+	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
+)
+
+func TestEveryEncoderMatchesSentenceTransformers(t *testing.T) {
+	for _, name := range tinymodel.Encoders() {
+		model := openModel(t, "qwen2", engine.Options{Device: "cuda", Encoder: tinymodel.Dir(t, name)})
+		var request sapwood.EmbedRequest
+		var want [][]float32
+		for _, reference := range tinymodel.References(t, name) {
+			if reference.Vector != nil {
+				request.Texts = append(request.Texts, reference.Text)
+				want = append(want, reference.Vector)
+			}
+		}
+		got, err := model.Embed(t.Context(), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, text := range request.Texts {
+			if cosine := tinymodel.Cosine(t, got.Vectors[i], want[i]); !(cosine > 0.9995) {
+				t.Errorf("%s: %q has a cosine of %v", name, text, cosine)
+			}
+		}
+	}
+}
+
+func TestAModelAndItsEncoderShareOneBudget(t *testing.T) {
+	options := engine.Options{Device: "cuda", Encoder: tinymodel.Dir(t, "mpnet")}
+	stats := openModel(t, "qwen2", options).Stats()
+	options.VRAMBudget = stats.WeightBytes + stats.CacheBytes + stats.ScratchBytes + stats.EncoderBytes
+	openModel(t, "qwen2", options)
+
+	options.VRAMBudget--
+	_, err := engine.Open(t.Context(), tinymodel.Dir(t, "qwen2"), &options)
+	if err == nil || !strings.Contains(err.Error(), "budget") {
+		t.Errorf("a byte less gave %v", err)
+	}
+}
