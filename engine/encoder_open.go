@@ -57,8 +57,8 @@ func openEncoderOn(ctx context.Context, name string, o *Options, place *device.D
 	}
 	model, err := encoder.Open(ctx, source, place, format, longest)
 	if refusal, ok := errors.AsType[*op.FitError](err); ok {
-		return nil, fmt.Errorf("the encoder needs %d more bytes of the GPU's memory, and can have %d; use a smaller one, or the device cpu",
-			refusal.Needed.Total(), refusal.Free)
+		refusal.Slots = 0 // no option sets an encoder's cache
+		return nil, withAdvice(refusal)
 	}
 	if err != nil {
 		return nil, err
@@ -101,6 +101,7 @@ func openWithEncoder(ctx context.Context, name string, o *Options, place *device
 	switch {
 	case err == nil:
 		m.encoder = e
+		m.fixed.Encoder = o.Encoder
 		m.fixed.EncoderBytes = e.fixed.WeightBytes + e.fixed.CacheBytes + e.fixed.ScratchBytes
 		return m, nil
 	case m != nil:

@@ -65,8 +65,9 @@ type Stats struct {
 	// DriverContextBytes is the driver's own VRAM, which all models share. Except on a
 	// Jetson, it includes what other processes held when the GPU was opened.
 	DriverContextBytes int64
-	// EncoderBytes are the weights, cache and scratch of the model's encoder, which the
-	// other figures leave out.
+	// Encoder is the name of the model's encoder, if it has one. EncoderBytes are its
+	// weights, cache and scratch, which the other figures leave out.
+	Encoder      string
 	EncoderBytes int64
 
 	Passes         int64

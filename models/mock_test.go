@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -44,9 +45,13 @@ type mockHub struct {
 func newHub(t *testing.T, model string) *mockHub {
 	h := &mockHub{t: t, commits: map[string]map[string][]byte{}, tokens: map[string]bool{}}
 	files := map[string][]byte{"README.md": []byte("unwanted"), "consolidated.safetensors": []byte("unwanted")}
-	for _, path := range must(filepath.Glob(filepath.Join(tinymodel.Dir(t, model), "*"))) {
-		files[filepath.Base(path)] = must(os.ReadFile(path))
-	}
+	dir := os.DirFS(tinymodel.Dir(t, model))
+	check(fs.WalkDir(dir, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[name], err = fs.ReadFile(dir, name)
+		}
+		return err
+	}))
 	h.push(files)
 	cdn := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.serve(w, r, "cdn", "") }))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.serve(w, r, "hub", cdn.URL) }))

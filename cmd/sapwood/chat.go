@@ -134,6 +134,7 @@ func (c *chat) greet(model *treeModel, keyToLeave string) {
 }
 
 func (c *chat) openModels(ctx context.Context) (model, classifier *treeModel, err error) {
+	c.model.needsEncoder = c.memory.kind != "window" // to recall with
 	if model, err = c.openModel(ctx, c.model.name); err != nil || cmp.Or(c.classifier, c.model.name) == c.model.name {
 		return model, model, err
 	}

@@ -70,6 +70,7 @@ func (c *classify) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	c.model.needsEncoder = known != nil
 	m, err := c.model.openAny(ctx, c.model.name)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 
@@ -17,6 +16,7 @@ const defaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 // modelFlags are the flags of every command that opens a model.
 type modelFlags struct {
 	name        string
+	encoder     string
 	options     engine.Options
 	approximate bool // of a remote model
 	// needsEncoder is set, before the model is opened, by a command that has a use for an encoder.
@@ -28,7 +28,7 @@ func addModelFlags(command *cobra.Command) *modelFlags {
 	f := &modelFlags{}
 	command.Flags().StringVarP(&f.name, "model", "m", defaultModel, "a Hugging Face id (with :QUANT for GGUF), a folder, a GGUF file or a packed file")
 	command.Flags().IntVar(&f.options.Bits, "bits", 0, "bits in a weight: 4, 8 or 16 (default 4, or what a GGUF or packed file calls for)")
-	command.Flags().StringVar(&f.options.Encoder, "encoder", "",
+	command.Flags().StringVar(&f.encoder, "encoder", "",
 		"a sentence encoder to decide, recall and embed with, or none (default "+engine.DefaultEncoder+", where one is of use)")
 	addEngineFlags(command, &f.options)
 	return f
@@ -49,22 +49,6 @@ func addDeviceFlags(command *cobra.Command, device *string, vramBudget *int64, t
 	flags.StringVar(device, "device", "auto", "where to run: auto, cpu, cuda or cuda:N")
 	flags.Var((*byteSize)(vramBudget), "vram-budget", "the most GPU memory that a model may take, such as 5.5GB or 800MiB")
 	flags.IntVar(threads, "threads", 0, "CPU threads (default: one for each core)")
-}
-
-func (f *modelFlags) open(ctx context.Context) (*engine.Model, error) {
-	return engine.Open(ctx, f.name, f.engineOptions())
-}
-
-// engineOptions settles which encoder is opened, if any.
-func (f *modelFlags) engineOptions() *engine.Options {
-	options := f.options
-	switch {
-	case options.Encoder == "none":
-		options.Encoder = ""
-	case options.Encoder == "" && f.needsEncoder:
-		options.Encoder = engine.DefaultEncoder
-	}
-	return &options
 }
 
 // promptFlags say how text becomes a prompt.

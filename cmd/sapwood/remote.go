@@ -9,7 +9,6 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
-	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
 )
 
@@ -35,7 +34,7 @@ func (f *modelFlags) openAny(ctx context.Context, name string) (languageModel, e
 		return nil, fmt.Errorf("%q looks like a server's address; put http:// or https:// before it", name)
 	}
 	if _, isServer := remote.Origin(name); !isServer {
-		return engine.Open(ctx, name, f.engineOptions())
+		return f.openLocal(ctx, name)
 	}
 	key, err := remote.Key(name, f.name)
 	if err != nil {

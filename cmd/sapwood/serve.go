@@ -46,7 +46,8 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		defer listener.Close()
-		m, err := model.open(command.Context())
+		model.needsEncoder = true
+		m, err := model.openLocal(command.Context(), model.name)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func beginReply(t *testing.T, base, maxTokens string) io.Reader {
 
 func TestServeFinishesAReplyAfterSIGTERM(t *testing.T) {
 	t.Setenv("SAPWOOD_API_KEY", "key\r\n")
-	cmd := command(t, "serve", "--model", "shape:tiny", "--addr", "0", "--name", "tiny")
+	cmd := command(t, "serve", "--model", "shape:tiny", "--addr", "0", "--name", "tiny", "--encoder", "none")
 	stderr, _ := cmd.StderrPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

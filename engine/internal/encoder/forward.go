@@ -53,18 +53,30 @@ func forward(c checkpoint.EncoderConfig, w *network.Weights) *op.Program {
 	return p
 }
 
-// positions returns what is added to the token at each position, as [position][Width].
-func positions(c checkpoint.EncoderConfig, w *network.Weights) []float32 {
-	table := slices.Clone(w.Table("embeddings.position_embeddings", c.Positions, c.Width))
+// places is what is added to a token's embedding for its place in the text.
+type places struct {
+	positions []float32 // [position][Width]
+	types     []float32 // [type][Width], or none
+}
+
+func namePlaces(c checkpoint.EncoderConfig, w *network.Weights) (p places) {
+	p.positions = w.Table("embeddings.position_embeddings", c.Positions, c.Width)
 	if c.Family == checkpoint.BERT {
-		types := w.Table("embeddings.token_type_embeddings", c.TokenTypes, c.Width)
-		for row := range slices.Chunk(table, c.Width) {
-			for i, value := range types[:min(len(types), c.Width)] { // every token is of the first type
-				row[i] += value
-			}
+		p.types = w.Table("embeddings.token_type_embeddings", c.TokenTypes, c.Width)
+	}
+	return p
+}
+
+// appendTo adds the rows of a text to a batch's input. Every token is of the first type.
+func (p places) appendTo(input []float32, c *checkpoint.EncoderConfig, tokens int) []float32 {
+	start := len(input)
+	input = append(input, p.positions[c.FirstPosition()*c.Width:][:tokens*c.Width]...)
+	if p.types != nil {
+		for row := range slices.Chunk(input[start:], c.Width) {
+			addScaled(row, p.types[:c.Width], 1)
 		}
 	}
-	return table[min(len(table), c.FirstPosition()*c.Width):] // a table that the files lack is empty
+	return input
 }
 
 // MPNet learns a bias for each head and each of 32 buckets of distance. Half the buckets are

@@ -25,8 +25,8 @@ type Model struct {
 	// Bulk, so that a short one can overtake it between any two operations.
 	Short, Bulk *device.Loaded
 
-	config    checkpoint.EncoderConfig
-	positions []float32 // [position][Width]
+	config checkpoint.EncoderConfig
+	places places
 }
 
 // Network returns an encoder's network. The format may be zero.
@@ -39,7 +39,7 @@ func (m *Model) network(source *checkpoint.Encoder, format op.Format) *network.N
 		format = cmp.Or(format, op.Q8)
 	}
 	return &network.Network{Source: source.Weights, Format: format, Define: func(w *network.Weights) *op.Program {
-		m.positions = positions(m.config, w)
+		m.places = namePlaces(m.config, w)
 		return forward(m.config, w)
 	}}
 }
@@ -118,7 +118,7 @@ func (m *Model) fill(b *op.Batch, texts [][]int32) {
 	slot := 0
 	for _, tokens := range texts {
 		b.AddUnordered(tokens, slot, op.Source{First: slot, End: slot + len(tokens)})
-		input = append(input, m.positions[:len(tokens)*m.config.Width]...)
+		input = m.places.appendTo(input, &m.config, len(tokens))
 		slot += (len(tokens) + op.PageSlots - 1) / op.PageSlots * op.PageSlots
 	}
 	b.Input = input
