@@ -20,8 +20,8 @@ type ScoreRequest struct {
 	// Pin names the prompt, and keeps the latest prompt of that name cached
 	// however much other work the model does.
 	Pin string
-	// Keep says that the prompt is part of the program, and holds nothing that a person said.
-	// What is computed for it may then be kept on disk, for the next start.
+	// Keep says that the prompt and completions are part of the program, and hold nothing that a
+	// person said. What is computed for them may then be kept on disk, for the next start.
 	Keep bool
 }
 

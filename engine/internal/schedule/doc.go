@@ -22,6 +22,9 @@
 //	pass 3   the reply's next token, and 49 more of the prompt
 //	pass 4   the reply's next token, and the prompt's last 22
 //
+// Work whose context is in the background (package background) runs only while no decision
+// waits, and a decision cancels its pass.
+//
 // The task that goes first is the pass's leader. policy.go chooses it and its company,
 // batch.go turns them into rows, and pass.go runs those and hands out the results.
 //

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sapwood/sapwood/internal/background"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
@@ -45,7 +46,7 @@ func (l *Lane) Lease(ctx context.Context, decision bool, work func(*Lease) error
 
 // takeTurns calls work. During a turn the scheduler waits, so work may use the lane's cache.
 func (l *Lane) takeTurns(ctx context.Context, decision bool, work func(*Lease) error) error {
-	lease := &Lease{lane: l, decision: decision}
+	lease := &Lease{lane: l, decision: decision && !background.Is(ctx)}
 	var cancel func()
 	lease.ctx, cancel = context.WithCancel(ctx)
 	defer cancel()

@@ -24,13 +24,21 @@ const (
 	// after a decision has found a job on the device.
 	preemptibleRows  = 128
 	contentionMemory = 10 * time.Second
+	// A pass in the background is always preemptible, and is large only after this long alone.
+	quietTime = time.Second
 )
 
 // chooseLeader sorts the queue by who goes first, and returns that task.
 func (s *Scheduler) chooseLeader(now time.Time) *task {
 	slices.SortStableFunc(s.queue, byPriority)
 	first := s.queue[0]
-	oldest := slices.MinFunc(s.queue, byLastServed)
+	oldest := first
+	for _, t := range s.queue {
+		mayLead := !t.background || !first.Decision
+		if mayLead && t.lastServed.Before(oldest.lastServed) {
+			oldest = t
+		}
+	}
 
 	starving := now.Sub(oldest.lastServed) > starvationLimit
 	decisionIsOwed := first.Decision && !s.decisionLedLast
@@ -41,8 +49,13 @@ func (s *Scheduler) chooseLeader(now time.Time) *task {
 		s.queue[0] = oldest
 	}
 	s.promotedLastPass = promote
-	s.decisionLedLast = s.queue[0].Decision
-	return s.queue[0]
+
+	leader := s.queue[0]
+	s.decisionLedLast = leader.Decision
+	if !leader.background {
+		s.lastForeground = now
+	}
+	return leader
 }
 
 // byPriority puts decisions first, then the shortest work, and then the longest wait.
@@ -72,6 +85,12 @@ func outranks(a, b *task) bool {
 // more than the guaranteed ones, it is preemptible.
 func (s *Scheduler) rowBudget(leader *task, now time.Time) (guaranteed, most int) {
 	guaranteed = int(leader.lane.chunkRows)
+	if leader.background {
+		if now.Sub(s.lastForeground) < quietTime {
+			return 0, guaranteed
+		}
+		return 0, max(guaranteed, preemptibleRows)
+	}
 	if leader.Decision && leader.remainingRows() <= decisionChunks*guaranteed {
 		guaranteed *= decisionChunks
 	}
@@ -84,6 +103,9 @@ func (s *Scheduler) rowBudget(leader *task, now time.Time) (guaranteed, most int
 // mayJoin says whether a job may share a leader's pass, which has room for so many
 // more rows. Nothing long may slow a decision down, except the rest of its own call.
 func mayJoin(t, leader *task, room int) bool {
+	if t.background {
+		return leader.background
+	}
 	if !leader.Decision || t.call == leader.call || t.remainingRows() == 1 {
 		return true
 	}

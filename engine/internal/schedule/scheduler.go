@@ -15,7 +15,7 @@ type Scheduler struct {
 	running    bool // whether the goroutine exists
 	submitted  int  // tasks, ever
 	unfinished int  // tasks, wherever they are
-	jobs       int  // among those
+	jobs       int  // among those, and not in the background
 	decisions  int  // likewise
 	// preempt cancels the running pass, if that is in a decision's way. It is nil unless
 	// the pass is preemptible.
@@ -24,6 +24,7 @@ type Scheduler struct {
 	// The rest is the goroutine's own.
 	queue            []*task
 	lastContention   time.Time // when a decision last found a job on the device
+	lastForeground   time.Time // when a task that is not in the background last led
 	decisionLedLast  bool
 	promotedLastPass bool
 }
@@ -59,7 +60,7 @@ func (s *Scheduler) submit(tasks ...*task) {
 // count adds a task to the unfinished ones, or with -1 takes it away.
 func (s *Scheduler) count(t *task, change int) {
 	s.unfinished += change
-	if t.turn == nil {
+	if t.turn == nil && !t.background {
 		s.jobs += change
 	}
 	if t.Decision {

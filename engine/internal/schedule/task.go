@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood/engine/internal/cache"
+	"github.com/sapwood/sapwood/internal/background"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
@@ -17,6 +18,7 @@ type task struct {
 	ctx     context.Context // the caller's
 	outcome chan Outcome
 
+	background bool      // nobody waits for it, so it is no decision, and gives way to any at once
 	number     int       // in order of arrival
 	call       int       // the number of the first task that arrived with it
 	foundBusy  bool      // whether another call had a job when it arrived
@@ -31,7 +33,9 @@ type task struct {
 }
 
 func (l *Lane) newTask(ctx context.Context, job Job) *task {
-	return &task{Job: job, lane: l, ctx: ctx, outcome: make(chan Outcome, 1)}
+	t := &task{Job: job, lane: l, ctx: ctx, outcome: make(chan Outcome, 1), background: background.Is(ctx)}
+	t.Decision = job.Decision && !t.background
+	return t
 }
 
 // isJobOf says whether the task is a job, and on that lane.
