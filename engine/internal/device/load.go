@@ -16,6 +16,7 @@ import (
 type Loaded struct {
 	Lane      *schedule.Lane
 	Device    string // its name
+	Kernels   string // the part of its name that decides a result's bits
 	WhyNotGPU string // if the device was left to choose, and is the CPU
 	Bits      op.Format
 	Memory    op.Memory
@@ -63,6 +64,13 @@ func (d *Device) Load(ctx context.Context, n *network.Network, limits op.Limits)
 		Device: d.backend.Name(), WhyNotGPU: d.whyNotGPU, Bits: layout.Bits(), Memory: runner.Memory(),
 		Store: store, runner: runner, weights: weights,
 	}, nil
+}
+
+func (d *Device) kernels() string {
+	if d.backend == d.cpu {
+		return d.cpu.ISA()
+	}
+	return d.backend.Name()
 }
 
 // Convert returns a network's weights as Load would have them, and loads nothing.

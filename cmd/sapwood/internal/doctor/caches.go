@@ -66,8 +66,9 @@ func folder(subject, variable string, locate func() (string, error)) Finding {
 func contents(entries []models.Entry) (findings []Finding) {
 	var usable, bytes int64
 	for _, entry := range entries {
-		switch bytes += entry.Bytes + entry.ConvertedBytes + entry.KeptBytes; entry.Kind {
-		case "language", "whisper", "voice":
+		bytes += entry.Bytes + entry.ConvertedBytes + entry.KeptBytes
+		switch entry.Kind {
+		case "language", "encoder", "whisper", "voice":
 			usable++
 		case "incomplete":
 			findings = append(findings, Finding{"Models", Absent, entry.Name + " is an unfinished download", `pull the model again, or "sapwood models remove" that name`})
