@@ -1,7 +1,6 @@
 package spoken
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -35,15 +34,15 @@ func (b *block) drop() { *b = block{} }
 type reasoningFilter struct{ block }
 
 var (
-	reasoningTag = regexp.MustCompile(`<(/?)(?i:think|thinking|thought|reasoning)>|\[(/?)THINK\]`)
-	endsInWord   = regexp.MustCompile(`\pL $`)
-	endsMention  = regexp.MustCompile(`^(?:[.,;:!?)]| (?:tags?|blocks?|tokens?|and|or)\b)`)
+	reasoningTag = compile(`<(/?)(?i:think|thinking|thought|reasoning)>|\[(/?)THINK\]`)
+	endsInWord   = compile(`\pL $`)
+	endsMention  = compile(`^(?:[.,;:!?)]| (?:tags?|blocks?|tokens?|and|or)\b)`)
 )
 
 // add returns a line's parts, of which only the last has its End.
 func (f *reasoningFilter) add(line Line) (ready []Line) {
 	start := 0
-	for _, at := range reasoningTag.FindAllStringIndex(line.Text, -1) {
+	for _, at := range reasoningTag.compiled().FindAllStringIndex(line.Text, -1) {
 		closes := line.Text[at[0]+1] == '/'
 		endsBlock := closes && f.open
 		if !endsBlock && isMention(line.Text[:at[0]], line.Text[at[1]:]) {
@@ -79,16 +78,16 @@ type codeFilter struct {
 
 var (
 	// A fence opens a block only at the end of a line, or before the code's language.
-	openingFence  = regexp.MustCompile("^(.*?)(```+|~~~+)( ?[a-zA-Z][\\w+#-]*)?$")
-	closingFence  = regexp.MustCompile("^(```+|~~~+)( .*)?$")
-	plainLanguage = regexp.MustCompile(`^(?i:|text|txt|plain|plaintext|markdown|md)$`)
-	codeSigns     = regexp.MustCompile(`[{}=_\\]|\w[(\[]|;$|^[$#] |\s--?\pL|</|&&`)
+	openingFence  = compile("^(.*?)(```+|~~~+)( ?[a-zA-Z][\\w+#-]*)?$")
+	closingFence  = compile("^(```+|~~~+)( .*)?$")
+	plainLanguage = compile(`^(?i:|text|txt|plain|plaintext|markdown|md)$`)
+	codeSigns     = compile(`[{}=_\\]|\w[(\[]|;$|^[$#] |\s--?\pL|</|&&`)
 )
 
 func (f *codeFilter) add(lines []Line) (ready []Line) {
 	for _, line := range lines {
 		line.Text = strings.TrimSpace(line.Text)
-		closing := closingFence.FindStringSubmatch(line.Text)
+		closing := closingFence.compiled().FindStringSubmatch(line.Text)
 		prose, fence, language := findOpening(line.Text)
 		switch {
 		case f.open && closing != nil && strings.HasPrefix(closing[1], f.fence):
@@ -119,7 +118,7 @@ func (f *codeFilter) close() []Line {
 // findOpening returns no fence for one that is a part of a sentence, or that closes
 // code within the line.
 func findOpening(text string) (prose, fence, language string) {
-	parts := openingFence.FindStringSubmatch(text)
+	parts := openingFence.compiled().FindStringSubmatch(text)
 	if parts == nil || strings.Contains(parts[1], parts[2][:3]) {
 		return "", "", ""
 	}

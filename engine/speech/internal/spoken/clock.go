@@ -1,13 +1,12 @@
 package spoken
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 )
 
 // clock takes in all of a longer run such as 1:02:03, in order to leave it be.
-var clock = regexp.MustCompile(`(?i)\b(\d{1,2})((?::\d+)*)(?:\s?([ap])(?:m\b|\.m\b(?:\.\s)?))?`)
+var clock = compile(`(?i)\b(\d{1,2})((?::\d+)*)(?:\s?([ap])(?:m\b|\.m\b(?:\.\s)?))?`)
 
 func sayTime(m match) string {
 	groups := m.groups

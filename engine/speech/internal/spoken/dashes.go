@@ -1,7 +1,6 @@
 package spoken
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -11,30 +10,30 @@ import (
 const amount = `[-−]?[$€£₹¥]?` + number + `(?:[:/]\d+)?`
 
 var (
-	dash = regexp.MustCompile(` ?[-–—~〜] ?`)
+	dash = compile(` ?[-–—~〜] ?`)
 	// An operand on the left may have its unit: "5 km - 10 km".
-	leftOperand  = regexp.MustCompile(`(?:^|[^\pL\d])(` + amount + `)( ?(?:[%€$£½¼¾]|°?\pL[\pL/.]{0,9}|°))?$|\p{Han}(` + number + `)$`)
-	rightOperand = regexp.MustCompile(`^(` + amount + `)( ?(?:[%€$£]|°?\pL[\pL/.]{0,9}|°))?`)
-	chainBefore  = regexp.MustCompile(`\d-\d+$`)
-	chainAfter   = regexp.MustCompile(`^\d+-\d`)
-	thousands    = regexp.MustCompile(`[.,](\d{3})\b`)
+	leftOperand  = compile(`(?:^|[^\pL\d])(` + amount + `)( ?(?:[%€$£½¼¾]|°?\pL[\pL/.]{0,9}|°))?$|\p{Han}(` + number + `)$`)
+	rightOperand = compile(`^(` + amount + `)( ?(?:[%€$£]|°?\pL[\pL/.]{0,9}|°))?`)
+	chainBefore  = compile(`\d-\d+$`)
+	chainAfter   = compile(`^\d+-\d`)
+	thousands    = compile(`[.,](\d{3})\b`)
 
-	operatorBefore = regexp.MustCompile(`(?:[+×÷]|\d -) ?\(?$`)
-	operatorAfter  = regexp.MustCompile(`^\)? ?(?:[=+×÷]|- \d|minus \d)`)
+	operatorBefore = compile(`(?:[+×÷]|\d -) ?\(?$`)
+	operatorAfter  = compile(`^\)? ?(?:[=+×÷]|- \d|minus \d)`)
 	sumBefore      = after(`what is|what's|calculate|compute|solve|how much is|result of|subtract`)
-	sumAfter       = regexp.MustCompile(`^ (?:equals|(?:is|makes|gives|leaves) [-−]?\d)`)
+	sumAfter       = compile(`^ (?:equals|(?:is|makes|gives|leaves) [-−]?\d)`)
 	label          = after(`step|room|day|item|option|table|gate|seat|floor|line|level|platform|apartment|flat|unit|bay|row|exit|zone|number|` +
 		`bus|route|highway|flight|terminal|track|class|grade|hall|block|building|ward|suite|locker|aisle|section|figure`)
 	// codeBefore is for any numbers, and longCodeBefore only for long ones: "order 2-3 pizzas".
 	codeBefore     = after(`(?:code|pin|password|passcode|id|serial|reference|extension|flight|room|flat|apartment|suite)(?: number)?(?: is)?`)
 	longCodeBefore = after(`(?:order|ticket|invoice|part|model|number|phone|call|dial|boeing)(?: is)?`)
-	leadingZero    = regexp.MustCompile(`^0\d+$`)
+	leadingZero    = compile(`^0\d+$`)
 	// A formula may have letters for operands, as in "3x - 1".
-	variableBefore = regexp.MustCompile(`(?:^|[\s\d(])[nxyz]$`)
-	variableAfter  = regexp.MustCompile(`^\d*[nxyz]\b`)
-	termBefore     = regexp.MustCompile(`(?:^|\PL)\pL$|[\d)²³]$`)
-	termAfter      = regexp.MustCompile(`^(?:[\d(]|\pL(?:\PL|$))`)
-	scoreBefore    = regexp.MustCompile(`(?i)\b(?:won|wins?|lost|beat|lead|leads|led|drew|score|scored?|voted?)\b`)
+	variableBefore = compile(`(?:^|[\s\d(])[nxyz]$`)
+	variableAfter  = compile(`^\d*[nxyz]\b`)
+	termBefore     = compile(`(?:^|\PL)\pL$|[\d)²³]$`)
+	termAfter      = compile(`^(?:[\d(]|\pL(?:\PL|$))`)
+	scoreBefore    = compile(`(?i)\b(?:won|wins?|lost|beat|lead|leads|led|drew|score|scored?|voted?)\b`)
 	rangeBefore    = after(`from|open|hours`)
 )
 
@@ -47,7 +46,7 @@ func (c *Cleaner) sayDashes(text string) string {
 		}
 		return " " + word + " "
 	})
-	return minusSign.ReplaceAllString(text, "$1 "+c.vocabulary.minus+" $2$3$4")
+	return minusSign.compiled().ReplaceAllString(text, "$1 "+c.vocabulary.minus+" $2$3$4")
 }
 
 // A span is a dash between two operands.
@@ -60,7 +59,7 @@ type span struct {
 }
 
 func findSpan(m match) (s span, found bool) {
-	left, right := leftOperand.FindStringSubmatch(m.before), rightOperand.FindStringSubmatch(m.after)
+	left, right := leftOperand.compiled().FindStringSubmatch(m.before), rightOperand.compiled().FindStringSubmatch(m.after)
 	isSign := m.groups[0][0] == ' ' && !strings.HasSuffix(m.groups[0], " ") // as in "5 -10"
 	if left == nil || right == nil || isSign {
 		return s, false
@@ -144,7 +143,7 @@ func (s span) ascends() bool {
 
 // value is near enough to compare by, whichever way a language separates thousands.
 func value(amount string) float64 {
-	plain := strings.NewReplacer("−", "-", ",", ".", "$", "", "€", "", "£", "", "₹", "", "¥", "").Replace(thousands.ReplaceAllString(amount, "$1"))
+	plain := strings.NewReplacer("−", "-", ",", ".", "$", "", "€", "", "£", "", "₹", "", "¥", "").Replace(thousands.compiled().ReplaceAllString(amount, "$1"))
 	top, bottom, isFraction := strings.Cut(plain, "/")
 	value, _ := strconv.ParseFloat(top, 64)
 	if isFraction {

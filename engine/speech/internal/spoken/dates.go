@@ -2,7 +2,6 @@ package spoken
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -19,13 +18,13 @@ var (
 		replace(`(\d\d:\d\d(?::\d\d(?:\.\d+)?)?)Z\b`, "$1 UTC"),
 	}
 	// numericDate takes in all of a longer run, in order to leave it be.
-	numericDate   = regexp.MustCompile(`\b(\d{1,4})([-/.])(\d{1,2})([-/.])(\d{1,4})\b((?:[-/.]\d+)*)`)
-	isYear        = regexp.MustCompile(`^(?:1[5-9]|2[01])\d\d$`)
+	numericDate   = compile(`\b(\d{1,4})([-/.])(\d{1,2})([-/.])(\d{1,4})\b((?:[-/.]\d+)*)`)
+	isYear        = compile(`^(?:1[5-9]|2[01])\d\d$`)
 	versionBefore = after(`version|release|build|firmware`)
-	yearAndMonth  = regexp.MustCompile(`(^|\s)((?:19|20)\d\d)-(0[1-9])([\s,;.]|$)`)
-	nameRange     = regexp.MustCompile(`\b(` + monthNames + `|` + dayNames + `)\.? ?[-–—] ?(` + monthNames + `|` + dayNames + `)\b`)
-	dateRange     = regexp.MustCompile(`\b((?:` + monthNames + `) \d\d?(?:\pL\pL)?(?:, \d{4})?) ?[-–—] ?((?:` + monthNames + `) \d)`)
-	shortMonth    = regexp.MustCompile(`\b(Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept|Sep|Oct|Nov|Dec)\.? (\d)`)
+	yearAndMonth  = compile(`(^|\s)((?:19|20)\d\d)-(0[1-9])([\s,;.]|$)`)
+	nameRange     = compile(`\b(` + monthNames + `|` + dayNames + `)\.? ?[-–—] ?(` + monthNames + `|` + dayNames + `)\b`)
+	dateRange     = compile(`\b((?:` + monthNames + `) \d\d?(?:\pL\pL)?(?:, \d{4})?) ?[-–—] ?((?:` + monthNames + `) \d)`)
+	shortMonth    = compile(`\b(Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept|Sep|Oct|Nov|Dec)\.? (\d)`)
 )
 
 // sayDates puts dates into English words.
@@ -41,7 +40,7 @@ func sayDates(text string) string {
 	})
 	text = rewrite(shortMonth, text, func(m match) string { return fullName(m.groups[1]) + " " + m.groups[2] })
 	text = rewrite(nameRange, text, func(m match) string { return fullName(m.groups[1]) + " to " + fullName(m.groups[2]) })
-	return dateRange.ReplaceAllString(text, "$1 to $2")
+	return dateRange.compiled().ReplaceAllString(text, "$1 to $2")
 }
 
 func sayNumericDate(m match) string {

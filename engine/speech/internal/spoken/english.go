@@ -1,9 +1,6 @@
 package spoken
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // english fixes what espeak-ng reads wrongly. Plain numbers stay digits, which
 // it reads well.
@@ -33,7 +30,7 @@ var shorthand = []rule{
 }
 
 // spacedThousands finds "10 000". Other groups of three may be a telephone number's.
-var spacedThousands = regexp.MustCompile(`(^|[^\d\s.,+] ?)([1-9]\d{0,2}(?: \d{3})* 000)\b`)
+var spacedThousands = compile(`(^|[^\d\s.,+] ?)([1-9]\d{0,2}(?: \d{3})* 000)\b`)
 
 func joinThousands(m match) string {
 	return m.groups[1] + strings.ReplaceAll(m.groups[2], " ", ",")
@@ -41,8 +38,8 @@ func joinThousands(m match) string {
 
 var (
 	// ratio takes in all of a longer run, in order to leave it be.
-	ratio       = regexp.MustCompile(`\b(\d+):(\d+)((?::\d+)*)`)
-	ratioBefore = regexp.MustCompile(`(?i)\b(?:ratio|scale|odds|dilution|diluted?(?: \pL+)?)(?: of| is| are|:)? $`)
+	ratio       = compile(`\b(\d+):(\d+)((?::\d+)*)`)
+	ratioBefore = compile(`(?i)\b(?:ratio|scale|odds|dilution|diluted?(?: \pL+)?)(?: of| is| are|:)? $`)
 	ratioAfter  = before(`ratio|scale|odds|dilution`)
 )
 
@@ -57,9 +54,9 @@ func sayRatio(m match) string {
 }
 
 // factorAfter finds the rest of "2 x 500 mg" and "2/3 x 1/9", which are no sizes.
-var factorAfter = regexp.MustCompile(`^[\d.]*(?:/\d| ?(?:[mk]?g|m?[lL]|mcg|oz)\b)`)
+var factorAfter = compile(`^[\d.]*(?:/\d| ?(?:[mk]?g|m?[lL]|mcg|oz)\b)`)
 
-var cross = regexp.MustCompile(`\b(` + number + `(?: ?(?:[cm]?m|ft|in))?) ?x( ?\d|\b)`)
+var cross = compile(`\b(` + number + `(?: ?(?:[cm]?m|ft|in))?) ?x( ?\d|\b)`)
 
 // sayCross reads the letter in "3x faster", "2 x 3 = 6" and "4 x 6 cm".
 func sayCross(m match) string {

@@ -1,7 +1,6 @@
 package spoken
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,16 +11,16 @@ import (
 const measures = `cup|teaspoon|tablespoon|pint|quart|gallon|stick|pound|ounce|inch|foot|yard|mile|second|minute|hour|day|turn|tablet|\pL*(?:metre|meter|litre|liter|gram)`
 
 var (
-	vulgar = regexp.MustCompile(`[¼-¾⅐-⅞]`)
+	vulgar = compile(`[¼-¾⅐-⅞]`)
 	// fraction takes in all of a longer run, in order to leave it be.
-	fraction = regexp.MustCompile(`(\b\d{1,3}[ -])?\b(\d+)/(\d+)\b((?:[/.]\d+)*)`)
+	fraction = compile(`(\b\d{1,3}[ -])?\b(\d+)/(\d+)\b((?:[/.]\d+)*)`)
 
 	parts = map[int]unit{
 		2: {"half", "halves"}, 3: regular("third"), 4: regular("quarter"), 5: regular("fifth"), 6: regular("sixth"), 7: regular("seventh"),
 		8: regular("eighth"), 9: regular("ninth"), 10: regular("tenth"), 16: regular("sixteenth"),
 	}
-	measureAfter  = regexp.MustCompile(`^[ -](?:` + measures + `)\b`)
-	measuresAfter = regexp.MustCompile(`^ (?:` + measures + `)e?s\b`)
+	measureAfter  = compile(`^[ -](?:` + measures + `)\b`)
+	measuresAfter = compile(`^ (?:` + measures + `)e?s\b`)
 	vowelSound    = before(`[aeiou]\pL*|hour`)
 	positionLabel = after(`step|page|part|slide|question|item|attempt|try|round|day|stage`)
 	scoreLabel    = after(`rated|rating|rate it|scored?|got|gets|give it|gave it|pain`)
@@ -31,7 +30,7 @@ var (
 	shareAfter    = before(`of|power|speed|full|throttle|volume`)
 	addressLabel  = after(`flat|apartment|unit|room|suite`)
 	ratingAfter   = before(`volts?|watts?|hertz`)
-	pluralAfter   = regexp.MustCompile(`^ (?:\p{Ll}{3,}[^s\PL]s|people)\b`)
+	pluralAfter   = compile(`^ (?:\p{Ll}{3,}[^s\PL]s|people)\b`)
 )
 
 // plainFractions writes "1½" as "1 1/2".

@@ -1,7 +1,5 @@
 package spoken
 
-import "regexp"
-
 const (
 	host    = `([\pL\pN.-]*[\pL\pN])`
 	urlTail = `(?:[:/?#][!-{}~]*[\w/=&%#~+-])?/?` // in ASCII, since some scripts go on with no space
@@ -51,11 +49,11 @@ var stars = []rule{
 	replace("[*`]+|~~+", ""),
 }
 
-var struckOut = regexp.MustCompile(`~~([^~]+)~~`)
+var struckOut = compile(`~~([^~]+)~~`)
 
 // withoutMarkup leaves the words of Markdown, HTML and LaTeX.
 func withoutMarkup(text string, words *vocabulary) string {
 	text = nameKeys(apply(latex, apply(structure, text)))
-	text = struckOut.ReplaceAllString(text, ", "+words.struckOut+": $1, ")
+	text = struckOut.compiled().ReplaceAllString(text, ", "+words.struckOut+": $1, ")
 	return apply(stars, text)
 }

@@ -1,31 +1,28 @@
 package spoken
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // Many units' symbols are also words, letters of an address or endings. Where the
 // sentence does not tell which, the symbol stays: a letter that is read out misleads
 // nobody, and a wrong unit does.
 
 var (
-	inCode     = regexp.MustCompile(`[\pL\d_]$`)
-	wordGoesOn = regexp.MustCompile(`^(?:[\d_]|[-'’.&]\pL)`) // "3 T-shirts", "5 A.M."
-	nameAfter  = regexp.MustCompile(`^ \p{Lu}\p{Ll}`)
+	inCode     = compile(`[\pL\d_]$`)
+	wordGoesOn = compile(`^(?:[\d_]|[-'’.&]\pL)`) // "3 T-shirts", "5 A.M."
+	nameAfter  = compile(`^ \p{Lu}\p{Ll}`)
 
-	inchesAfter = regexp.MustCompile(`^ (?:(?:long|wide|tall|high|deep|thick)(?:$|\PL*$|[,;)]| (?:and|by|or)\b)|by \d)`)
-	sizeBefore  = regexp.MustCompile(`\d in(?:ches)? by $`)
+	inchesAfter = compile(`^ (?:(?:long|wide|tall|high|deep|thick)(?:$|\PL*$|[,;)]| (?:and|by|or)\b)|by \d)`)
+	sizeBefore  = compile(`\d in(?:ches)? by $`)
 
 	// pluralBefore finds "the 90s", "two 5s" and "Boeing 747s".
-	pluralBefore = regexp.MustCompile(`(?:(?i:\b(?:the|his|her|their|my|your|early|late|mid-?|two|three|four|count(?:ing)? (?:by|in)))` +
+	pluralBefore = compile(`(?:(?i:\b(?:the|his|her|their|my|your|early|late|mid-?|two|three|four|count(?:ing)? (?:by|in)))` +
 		`\s*(?:\d+s(?:,| and| or| to) )*|'|\pL \pL*\p{Lu}\p{Ll}+ |^Boeing )$`)
 
 	// subjects are what a sentence speaks of when a letter in it is a unit.
-	subjects = map[string]*regexp.Regexp{
-		"A": regexp.MustCompile(`(?i:\b(?:dr[ae]w|current|fuse|charg|breaker|volt|watt|power|batter|motor|rated|suppl|load|limit|max|output|input|circuit|socket|pull))|\d ?[VW]\b`),
-		"N": regexp.MustCompile(`(?i)\b(?:force|thrust|grip|push|pull|load|tension|weigh|appl[yi]|exert)`),
-		"t": regexp.MustCompile(`(?i)\b(?:weigh|load|lift|carr[yi]|cargo|truck|lorry)`),
+	subjects = map[string]pattern{
+		"A": compile(`(?i:\b(?:dr[ae]w|current|fuse|charg|breaker|volt|watt|power|batter|motor|rated|suppl|load|limit|max|output|input|circuit|socket|pull))|\d ?[VW]\b`),
+		"N": compile(`(?i)\b(?:force|thrust|grip|push|pull|load|tension|weigh|appl[yi]|exert)`),
+		"t": compile(`(?i)\b(?:weigh|load|lift|carr[yi]|cargo|truck|lorry)`),
 	}
 )
 

@@ -1,9 +1,6 @@
 package spoken
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // currencies holds each sign's unit and hundredth, singular then plural.
 var currencies = map[string][4]string{
@@ -15,10 +12,10 @@ var currencies = map[string][4]string{
 }
 
 var (
-	moneyRange = regexp.MustCompile(`([$€£₹¥])(` + number + `) to (` + number + `)( ?(?:thousand|million|billion|trillion)\b|[kKmMB]\b)?`)
+	moneyRange = compile(`([$€£₹¥])(` + number + `) to (` + number + `)( ?(?:thousand|million|billion|trillion)\b|[kKmMB]\b)?`)
 	// decimalComma finds "€3,50" and "€1.234,56". A comma between thousands has three digits after it.
-	decimalComma = regexp.MustCompile(`([$€£₹¥]\d+(?:\.\d{3})*),(\d\d)([^\d,]|$)`)
-	money        = regexp.MustCompile(`([$€£₹¥])(\d+(?:,\d{3})*|\B)(?:\.(\d+))?(?:\s?(thousand|million|billion|trillion)\b|(k|K|m|M|mn|bn|B|T|tn)\b)?`)
+	decimalComma = compile(`([$€£₹¥]\d+(?:\.\d{3})*),(\d\d)([^\d,]|$)`)
+	money        = compile(`([$€£₹¥])(\d+(?:,\d{3})*|\B)(?:\.(\d+))?(?:\s?(thousand|million|billion|trillion)\b|(k|K|m|M|mn|bn|B|T|tn)\b)?`)
 	magnitudes   = map[string]string{"k": "thousand", "m": "million", "mn": "million", "b": "billion", "bn": "billion", "t": "trillion", "tn": "trillion"}
 )
 

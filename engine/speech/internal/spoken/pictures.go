@@ -2,7 +2,6 @@ package spoken
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,32 +29,32 @@ var englishNames = map[rune]string{
 
 var (
 	// pictures matches a run of them. Degrees, "№" and broken characters are none.
-	pictures = regexp.MustCompile(`(?:[^\PS\p{Sm}\p{Sc}\p{Sk}°№\x{fffd}]|[\x{1f000}-\x{1faff}ℹ↔⤴⤵◻◼◽◾〰〽])+`)
-	rating   = regexp.MustCompile(`[★⭐]+☆+|[★⭐]+`)
-	crossed  = regexp.MustCompile(`(\d) ?[✖✕] ?(\d)`)
-	arrow    = regexp.MustCompile(`\s*(?:→|<?[-=]+>|<-+\s)\s*`)
+	pictures = compile(`(?:[^\PS\p{Sm}\p{Sc}\p{Sk}°№\x{fffd}]|[\x{1f000}-\x{1faff}ℹ↔⤴⤵◻◼◽◾〰〽])+`)
+	rating   = compile(`[★⭐]+☆+|[★⭐]+`)
+	crossed  = compile(`(\d) ?[✖✕] ?(\d)`)
+	arrow    = compile(`\s*(?:→|<?[-=]+>|<-+\s)\s*`)
 
 	// A value has a short label, or a table's cell. After a long one, a picture only decorates.
-	valueStart = regexp.MustCompile(`(?:(?:^|[,;.] )\S+(?: \S+)?:|[=|])\s*$`)
-	valueEnd   = regexp.MustCompile(`^\s*(?:[.,;!?|]|$)`)
+	valueStart = compile(`(?:(?:^|[,;.] )\S+(?: \S+)?:|[=|])\s*$`)
+	valueEnd   = compile(`^\s*(?:[.,;!?|]|$)`)
 	// A word is missing in "Beware of 🐍" and "2 🍎". After other words, one is missing only
 	// if the sentence goes on: "Call 🚑 now", but "Good to go 🚀".
-	wordIsDue    = regexp.MustCompile(`(?:\b(?:an?|I|(?i:the|my|your|our|we|no|any|some|of|with|without|contains?|avoid|press|tap|click))|^An?) $`)
+	wordIsDue    = compile(`(?:\b(?:an?|I|(?i:the|my|your|our|we|no|any|some|of|with|without|contains?|avoid|press|tap|click))|^An?) $`)
 	wordMayBeDue = after(`is|are|am|not|to|in|on|at|for|and|or|has|have|need|call|bring|take|use|turn|go|look`)
-	countBefore  = regexp.MustCompile(`(?:^|\s)\d{1,3} ?$`)
+	countBefore  = compile(`(?:^|\s)\d{1,3} ?$`)
 	numberBefore = after(`(?:is|step|tip|day|option|number) \d+`) // which counts nothing
-	goesOn       = regexp.MustCompile(`^ \p{Ll}`)
-	isSubject    = regexp.MustCompile(`^ (?:is|are|in|on|at|near|ahead|detected)\b`)
-	nextWord     = regexp.MustCompile(`^ (\pL{3,}?)s?\b`)
+	goesOn       = compile(`^ \p{Ll}`)
+	isSubject    = compile(`^ (?:is|are|in|on|at|near|ahead|detected)\b`)
+	nextWord     = compile(`^ (\pL{3,}?)s?\b`)
 	wayIsDue     = after(`turn|go|move|swipe|look|keep|head|exit|press|the`)
-	endsNumber   = regexp.MustCompile(`\d\s?[\pL%°]{0,3}$`)
-	isNumber     = regexp.MustCompile(`^[-−$€£]?\d`)
+	endsNumber   = compile(`\d\s?[\pL%°]{0,3}$`)
+	isNumber     = compile(`^[-−$€£]?\d`)
 )
 
 // sayPictures keeps the emoji and other pictures that carry meaning, and drops those
 // that decorate.
 func (c *Cleaner) sayPictures(text string) string {
-	text = sameMeaning.Replace(crossed.ReplaceAllString(text, "$1 × $2"))
+	text = sameMeaning.Replace(crossed.compiled().ReplaceAllString(text, "$1 × $2"))
 	text = rewrite(arrow, text, c.sayArrow)
 	text = rewrite(rating, text, c.sayRating)
 	return rewrite(pictures, text, c.sayRun)
@@ -82,7 +81,7 @@ func (c *Cleaner) sayRun(m match) string {
 
 // standsForAWord reports whether the sentence would lack a word without the picture.
 func (c *Cleaner) standsForAWord(picture rune, m match) bool {
-	next := nextWord.FindStringSubmatch(m.after)
+	next := nextWord.compiled().FindStringSubmatch(m.after)
 	if next != nil && slices.Contains(strings.Fields(runenames.Name(picture)), strings.ToUpper(next[1])) { // "your 🍕 pizza"
 		return false
 	}

@@ -1,29 +1,28 @@
 package spoken
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 )
 
 var (
-	romanLetters = regexp.MustCompile(`\b[IVXLCDM]+\b`)
-	wellFormed   = regexp.MustCompile(`^M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})$`)
-	listItem     = regexp.MustCompile(`(^|\()([ivx]{2,4})([.)])`)
+	romanLetters = compile(`\b[IVXLCDM]+\b`)
+	wellFormed   = compile(`^M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})$`)
+	listItem     = compile(`(^|\()([ivx]{2,4})([.)])`)
 
 	numbered = after(`war|chapter|part|act|scene|volume|book|phase|type|class|stage|level|grade|tier|section|article|title|appendix|episode|mark|bowl|apollo|saturn`)
 	// numberedName is the same as a proper name, before which "I" is no pronoun.
-	numberedName = regexp.MustCompile(`\b(?:War|Chapter|Part|Act|Scene|Volume|Book|Phase|Type|Class|Stage|Level|Grade|Tier|Section|Article|Title|Episode)\s$|(?i:world war)\s$`)
-	titled       = regexp.MustCompile(`\b(?:King|Queen|Pope|Emperor|Empress|Tsar|Czar|Kaiser|Pharaoh|Sultan|Prince)(?: \p{Lu}\pL+){1,2} $`)
-	regnal       = regexp.MustCompile(`\b(?:Alexander|Benedict|Catherine|Charles|Edward|Elizabeth|Francis|Frederick|George|Henry|James|John|Leo|Louis|Mary|Napoleon|Nicholas|Paul|Peter|Philip|Pius|Rames+es|Richard|Wilhelm|William) $`)
-	properName   = regexp.MustCompile(`\S \p{Lu}\p{Ll}+ $`)
+	numberedName = compile(`\b(?:War|Chapter|Part|Act|Scene|Volume|Book|Phase|Type|Class|Stage|Level|Grade|Tier|Section|Article|Title|Episode)\s$|(?i:world war)\s$`)
+	titled       = compile(`\b(?:King|Queen|Pope|Emperor|Empress|Tsar|Czar|Kaiser|Pharaoh|Sultan|Prince)(?: \p{Lu}\pL+){1,2} $`)
+	regnal       = compile(`\b(?:Alexander|Benedict|Catherine|Charles|Edward|Elizabeth|Francis|Frederick|George|Henry|James|John|Leo|Louis|Mary|Napoleon|Nicholas|Paul|Peter|Philip|Pius|Rames+es|Richard|Wilhelm|William) $`)
+	properName   = compile(`\S \p{Lu}\p{Ll}+ $`)
 	// orderBefore finds a sentence that starts with a verb, as in "Type I agree".
-	orderBefore = regexp.MustCompile(`^(?:Type|Book|Class|Act|Grade|Title) $`)
+	orderBefore = compile(`^(?:Type|Book|Class|Act|Grade|Title) $`)
 	kindAfter   = before(`is|diabetes|errors?|devices?|lasers?`)
 	// addressed finds a name after which a new phrase starts, as in "Tell Queen Mary I left".
-	addressed    = regexp.MustCompile(`\b(?i:tell|told|ask|asked|give|gave|show|remind|promised?)(?: \p{Lu}\pL+){1,3} $`)
-	surnameAfter = regexp.MustCompile(`^\. \p{Lu}`)
-	subjectAfter = regexp.MustCompile(`^(?:[.,;:!?)]|$|['’]s\b| (?:of|ruled|reigned|died)\b)`)
+	addressed    = compile(`\b(?i:tell|told|ask|asked|give|gave|show|remind|promised?)(?: \p{Lu}\pL+){1,3} $`)
+	surnameAfter = compile(`^\. \p{Lu}`)
+	subjectAfter = compile(`^(?:[.,;:!?)]|$|['’]s\b| (?:of|ruled|reigned|died)\b)`)
 )
 
 // sayRoman reads Roman numerals, which espeak-ng would announce as "Roman two".
@@ -70,7 +69,7 @@ func isLoneNumeral(m match) bool {
 		return false
 	case letter == "I" && orderBefore.MatchString(m.before):
 		return subjectAfter.MatchString(m.after) || kindAfter.MatchString(m.after)
-	case letter == "I" && regnal.FindString(m.before) == m.before && strings.HasPrefix(m.after, " was "):
+	case letter == "I" && regnal.compiled().FindString(m.before) == m.before && strings.HasPrefix(m.after, " was "):
 		return m.before != "" // "Elizabeth I was queen"
 	case letter == "I":
 		isName := regnal.MatchString(m.before) || numbered.MatchString(m.before)

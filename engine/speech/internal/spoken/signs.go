@@ -1,21 +1,20 @@
 package spoken
 
 import (
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 )
 
 var (
-	superscript = regexp.MustCompile(`[⁺⁻]?[⁰¹²³⁴-⁹]+`)
+	superscript = compile(`[⁺⁻]?[⁰¹²³⁴-⁹]+`)
 	// afterWord finds a footnote's place. A power follows a digit, a bracket or a short symbol.
-	afterWord = regexp.MustCompile(`(?:\pL{4}|[.,;:!?])$`)
-	power     = regexp.MustCompile(`([\pL\d)]) ?\^ ?([-−+]?[\pL\d(]\d*(?:[.,]\d+)?)`)
-	minusSign = regexp.MustCompile(`(^|[\s(\[{"“'‘|=<>≤≥≈~:;,/×^])(?:[-–]([$€£₹¥]?)|([$€£₹¥])[-–−])([.,]?\d)`)
-	roughly   = regexp.MustCompile(`[~∼] ?([-−$€£₹¥]?\d)`)
-	chevrons  = regexp.MustCompile(`(^|\D\s|[^\d\s])(?:<<+|>>+)`)
-	slashed   = regexp.MustCompile(`\d+(?: ?[/⁄] ?\d+)+`)
+	afterWord = compile(`(?:\pL{4}|[.,;:!?])$`)
+	power     = compile(`([\pL\d)]) ?\^ ?([-−+]?[\pL\d(]\d*(?:[.,]\d+)?)`)
+	minusSign = compile(`(^|[\s(\[{"“'‘|=<>≤≥≈~:;,/×^])(?:[-–]([$€£₹¥]?)|([$€£₹¥])[-–−])([.,]?\d)`)
+	roughly   = compile(`[~∼] ?([-−$€£₹¥]?\d)`)
+	chevrons  = compile(`(^|\D\s|[^\d\s])(?:<<+|>>+)`)
+	slashed   = compile(`\d+(?: ?[/⁄] ?\d+)+`)
 )
 
 // saySigns puts the signs of comparison and arithmetic into words.
@@ -29,8 +28,8 @@ func (c *Cleaner) saySigns(text string) string {
 	})
 	text = rewrite(power, text, c.sayPower)
 	text = rewrite(slashed, text, c.saySlashed)
-	text = roughly.ReplaceAllString(text, "≈$1")
-	text = chevrons.ReplaceAllString(text, "$1, ")
+	text = roughly.compiled().ReplaceAllString(text, "≈$1")
+	text = chevrons.compiled().ReplaceAllString(text, "$1, ")
 
 	var pairs []string
 	for _, sign := range []struct{ forms, word string }{ // the longer forms come first

@@ -4,7 +4,6 @@ package spoken
 
 import (
 	"html"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -72,11 +71,11 @@ func (c *Cleaner) say(text string) string {
 }
 
 // entity needs its semicolon, or "this&nothing" would lose its "not".
-var entity = regexp.MustCompile(`&#?\w+;`)
+var entity = compile(`&#?\w+;`)
 
 func plainCharacters(text string) string {
 	var plain strings.Builder
-	for _, r := range norm.NFC.String(entity.ReplaceAllStringFunc(text, html.UnescapeString)) {
+	for _, r := range norm.NFC.String(entity.compiled().ReplaceAllStringFunc(text, html.UnescapeString)) {
 		switch {
 		case r == '\u200c': // part of Persian spelling
 			plain.WriteRune(r)

@@ -1,9 +1,6 @@
 package spoken
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // A unit is its name for one, and for any other number.
 type unit struct{ one, many string }
@@ -60,11 +57,11 @@ var units = func() map[string]unit {
 const symbol = `(°?\pL+(?:·m)?|°)(\^?[23²³])?`
 
 var (
-	measure = regexp.MustCompile(`(` + number + `(?:/\d+)?)([ -]?)(sq\.? |fl\.? )?` + symbol + `(?:/` + symbol + `)?(\. \p{Ll})?`)
+	measure = compile(`(` + number + `(?:/\d+)?)([ -]?)(sq\.? |fl\.? )?` + symbol + `(?:/` + symbol + `)?(\. \p{Ll})?`)
 	// bareUnit finds the symbols that are nothing else, even with no digits before them.
-	bareUnit = regexp.MustCompile(`\b[ck]?m[²³]|\b(?:km/h|m/s|km|cm|kg|mg|ml|mL|kWh|kW|mAh|mph|[kMG]?Hz)\b|°[CF]\b`)
+	bareUnit = compile(`\b[ck]?m[²³]|\b(?:km/h|m/s|km|cm|kg|mg|ml|mL|kWh|kW|mAh|mph|[kMG]?Hz)\b|°[CF]\b`)
 	// perUnit finds the rest of "5 dollars/kg" and "3 times/day".
-	perUnit = regexp.MustCompile(`(\d(?: ?[\pL%]+){0,4}) ?/ ?(100 kilometres|h|hr|s|sec|min|wk|mo|yr|kg|lb|km|L|kWh|second|minute|hour|day|night|week|month|year|person)\b`)
+	perUnit = compile(`(\d(?: ?[\pL%]+){0,4}) ?/ ?(100 kilometres|h|hr|s|sec|min|wk|mo|yr|kg|lb|km|L|kWh|second|minute|hour|day|night|week|month|year|person)\b`)
 	// usualForms writes measures with the symbols that units has.
 	usualForms = []rule{
 		replace(`\b(\d)['′’] ?(\d\d?)["″”]`, "$1 ft ${2}in"),
@@ -79,7 +76,7 @@ var (
 		replace(`(\d)[mM]( (?:people|users|views|visitors|customers|residents|copies|dollars|euros|pounds))\b`, "$1 million$2"),
 	}
 
-	wholePart = regexp.MustCompile(`\d[ -]$`)
+	wholePart = compile(`\d[ -]$`)
 	article   = after(`a|an`)
 )
 
