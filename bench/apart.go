@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 )
 
-// startOnce times a new process from its launch to a model's first token.
+// startOnce times a new process from its launch to a model's first token or decision.
 func (g *group) startOnce(m worker.Model) (worker.Reply, error) {
 	launch := time.Now()
 	p, err := g.open(ours, m)
@@ -27,6 +28,12 @@ func (g *group) starts(model int, r row) (benchmark.Row, error) {
 	if r.name == "load" { // there is only one first time
 		plan.Time, plan.Trials = 0, 1
 	}
+	m.FirstDecision = r.work
+	if m.FirstDecision != "" { // this start keeps what the others load
+		if _, err := g.startOnce(m); err != nil {
+			return benchmark.Row{}, err
+		}
+	}
 	s := &series{name: ours, trial: func(string) (worker.Reply, error) { return g.startOnce(m) }}
 	if err := plan.alternate([]*series{s}, nil); err != nil {
 		return benchmark.Row{}, err
@@ -34,6 +41,8 @@ func (g *group) starts(model int, r row) (benchmark.Row, error) {
 	result := r.summarise(s)
 	if strings.HasPrefix(m.Name, shape.Prefix) {
 		result.Note = "makes up its weights each time"
+	} else if m.FirstDecision != "" {
+		result.Note = "with " + cmp.Or(m.Encoder, "no encoder")
 	}
 	return result, nil
 }

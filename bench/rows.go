@@ -41,6 +41,8 @@ const (
 var catalogue = []row{
 	{name: "load", title: "first start, to the first token", setting: starting, usual: true},
 	{name: "restart", title: "second start, to the first token", setting: starting, usual: true},
+	{name: "start-ask", title: "second start, to a yes or no", work: "ask", setting: starting},
+	{name: "start-intent", title: "second start, to an order's intent", work: "intent", setting: starting},
 	{name: "prefill-16", title: "prefill of 16 tokens", work: "prefill 0 16", usual: true, shared: true, units: 16, unit: "tokens"},
 	{name: "prefill-64", title: "prefill of 64 tokens", work: "prefill 0 64", usual: true, shared: true, units: 64, unit: "tokens"},
 	{name: "prefill-512", title: "prefill of 512 tokens", work: "prefill 0 512", usual: true, shared: true, units: 512, unit: "tokens"},
@@ -51,6 +53,7 @@ var catalogue = []row{
 	{name: "decide", title: "yes or no on 24 new tokens", work: "decide 256 24", usual: true, shared: true},
 	{name: "callers-decide", title: "8 callers decide at once", work: "callers 256 24 8", usual: true, unit: "decisions", explain: throughput},
 	{name: "callers-decode", title: "8 callers decode at once", work: "talkers 256 16 8", usual: true, unit: "tokens", explain: throughput},
+	{name: "questions", title: "10 questions about 200 new tokens", work: "questions 0 200 10", explain: againstOne},
 	{name: "farewell", title: "the chat agent's farewell check", work: "farewell", shared: true, explain: laterChecks},
 	{name: "tick", title: "a 50 Hz tick while generating", work: "tick 0 50", explain: lateness},
 	{name: "wait-decode", title: "a decision during a generation", work: "wait 256 24", explain: waiting},
@@ -99,6 +102,12 @@ func (r row) sizes() (work string, cached, size, second int) {
 }
 
 func throughput(r *benchmark.Row, s *series) { r.Rate = 1000 / percentile(s.beside(), 50) }
+
+func againstOne(r *benchmark.Row, s *series) {
+	one := percentile(s.beside(), 50)
+	r.Figures = map[string]float64{"one_ms": one, "ratio": r.P50 / one}
+	r.Note = fmt.Sprintf("%.2f× the %s that one question takes", r.P50/one, benchmark.Duration(one))
+}
 
 func laterChecks(r *benchmark.Row, s *series) {
 	var tokens []float64

@@ -25,6 +25,9 @@ type Model struct {
 	Name string
 	engine.Options
 	Progress *struct{} `json:",omitempty"` // hides the option that JSON cannot carry
+
+	// FirstDecision, if not empty, names one of firstDecisions, which takes the place of the first token.
+	FirstDecision string
 }
 
 // A Reply answers one line.
@@ -132,7 +135,11 @@ func (s *server) open(ctx context.Context, argument string) (Reply, error) {
 		return Reply{}, err
 	}
 	s.current, s.subjects = len(s.subjects), append(s.subjects, &subject{Model: model, options: m.Options, detector: agent.NewFarewell(model)})
-	_, err = model.Generate(ctx, sapwood.GenerateRequest{Prompt: sapwood.Text("a"), MaxTokens: 1})
+	if m.FirstDecision == "" {
+		_, err = model.Generate(ctx, sapwood.GenerateRequest{Prompt: sapwood.Text("a"), MaxTokens: 1})
+	} else {
+		_, err = model.Decide(ctx, firstDecisions[m.FirstDecision])
+	}
 	return Reply{Milliseconds: []float64{since(start)}}, err
 }
 
@@ -164,6 +171,7 @@ func (s *server) prepare(ctx context.Context, line string) (trial, error) {
 		"score":        {m.score(a, b), b},
 		"decide":       {m.callers(a, 1), a + 1},
 		"callers":      {m.callers(a, b), a + 1},
+		"questions":    {m.questions(a, b), a + 1},
 		"talkers":      {m.talkers(a, b), a + 1},
 		"tick":         {m.tick(a), 2},
 		"wait":         {m.wait(a, m.keepDecoding), a + 1},
