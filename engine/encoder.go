@@ -10,14 +10,14 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/engine/internal/encoder"
+	"github.com/sapwood/sapwood/internal/disk/kept"
 )
 
 // An Encoder is an open sentence encoder. It is safe for concurrent use.
 type Encoder struct {
 	model    *encoder.Model
 	tokenize func(text string) []int32
-	// identity changes whenever a text's vector may: with the files, the bits and the kernels.
-	identity string
+	store    *kept.Store  // nil if nothing is kept on disk
 	fixed    Stats        // those that are known at OpenEncoder
 	computed atomic.Int64 // tokens
 	closed   atomic.Bool
@@ -46,6 +46,14 @@ func (e *Encoder) Embed(ctx context.Context, request sapwood.EmbedRequest) (sapw
 		texts[i] = tokens
 		usage.PromptTokens += len(tokens)
 	}
+	var key string
+	if request.Keep {
+		key = fmt.Sprint("vectors ", texts)
+		if vectors, found := e.restore(key, len(texts)); found {
+			usage.CachedTokens = usage.PromptTokens
+			return sapwood.Embeddings{Vectors: vectors, Usage: usage}, nil
+		}
+	}
 	vectors, err := e.model.Embed(ctx, texts)
 	if err != nil {
 		return sapwood.Embeddings{}, err
@@ -56,7 +64,22 @@ func (e *Encoder) Embed(ctx context.Context, request sapwood.EmbedRequest) (sapw
 		}
 	}
 	e.computed.Add(int64(usage.PromptTokens))
+	if request.Keep {
+		e.store.Put(key, encodeRows(vectors))
+	}
 	return sapwood.Embeddings{Vectors: vectors, Usage: usage}, nil
+}
+
+// restore returns the vectors that an earlier call kept.
+func (e *Encoder) restore(key string, count int) (vectors [][]float32, found bool) {
+	data, found := e.store.Get(key)
+	if !found {
+		return nil, false
+	}
+	for range count {
+		vectors = append(vectors, make([]float32, e.model.Width()))
+	}
+	return vectors, decodeRows(vectors, data)
 }
 
 func (e *Encoder) tokens(ctx context.Context, text string) ([]int32, error) {
@@ -86,8 +109,8 @@ func (e *Encoder) Stats() Stats {
 	return stats
 }
 
-// Close frees the encoder. Calls in progress, and later ones, fail with
-// [sapwood.ErrClosed]. Closing it again does nothing.
+// Close finishes writing what calls asked to keep, and frees the encoder. Calls in progress,
+// and later ones, fail with [sapwood.ErrClosed]. Closing it again does nothing.
 func (e *Encoder) Close() error {
 	if e.closed.Swap(true) {
 		return nil

@@ -69,8 +69,7 @@ func openEncoderOn(ctx context.Context, name string, o *Options, place *device.D
 	stats.ScratchBytes += model.Bulk.Memory.Scratch
 	stats.DriverBytes += model.Bulk.Memory.Measured
 	stats.LoadTime = time.Since(start)
-	identity := fmt.Sprintln(source.Identity, source.Digests, model.Short.Bits, model.Short.Kernels)
-	return &Encoder{model: model, tokenize: source.Tokenize, identity: identity, fixed: stats}, nil
+	return &Encoder{model: model, tokenize: source.Tokenize, store: model.Short.Store, fixed: stats}, nil
 }
 
 // openWithEncoder opens a model and its encoder at once, within one budget.

@@ -99,11 +99,16 @@ func pieceKeys(tokens []int32) (keys []string) {
 
 func resultKey(t *trie) string { return fmt.Sprint("result ", t.job.Trunk, t.job.Steps) }
 
-// fits returns the store for what a decider fits. That depends on the chat template too.
+// fits returns the store for what a decider fits. That depends on the chat template
+// and the encoder too.
 func (m *Model) fits() decide.Store {
 	probe := sapwood.Chat(sapwood.Message{Role: sapwood.System, Content: "a"}, sapwood.Message{Role: sapwood.User, Content: "b"})
 	template, _, _ := m.tokenizer.Encode(probe, nil) // a model with no template has no tokens here
-	return section{m.store, fmt.Sprint("fit ", template)}
+	prefix := fmt.Sprint("fit ", template)
+	if m.encoder != nil {
+		prefix += m.encoder.store.Identity()
+	}
+	return section{m.store, prefix}
 }
 
 // A section is the part of a store whose keys have a prefix.

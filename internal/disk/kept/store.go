@@ -56,6 +56,14 @@ func Open(origin, identity string, limit int64) *Store {
 	return &Store{folder: folder{dir: dir, limit: limit}, model: cachedir.PackedName(origin), identity: identity}
 }
 
+// Identity is what the store was opened with.
+func (s *Store) Identity() string {
+	if s == nil {
+		return ""
+	}
+	return s.identity
+}
+
 func (s *Store) path(key string) string {
 	hash := sha256.Sum256(fmt.Appendf(nil, "%q %s", s.identity, key))
 	return filepath.Join(s.folder.dir, fmt.Sprintf("%s-%x", s.model, hash))

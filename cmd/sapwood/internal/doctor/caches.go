@@ -66,8 +66,7 @@ func folder(subject, variable string, locate func() (string, error)) Finding {
 func contents(entries []models.Entry) (findings []Finding) {
 	var usable, bytes int64
 	for _, entry := range entries {
-		bytes += entry.Bytes + entry.ConvertedBytes + entry.KeptBytes
-		switch entry.Kind {
+		switch bytes += entry.Bytes + entry.ConvertedBytes + entry.KeptBytes; entry.Kind {
 		case "language", "encoder", "whisper", "voice":
 			usable++
 		case "incomplete":
