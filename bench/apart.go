@@ -9,6 +9,7 @@ import (
 
 	"github.com/sapwood/sapwood/bench/benchmark"
 	"github.com/sapwood/sapwood/bench/internal/worker"
+	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 )
 
@@ -29,7 +30,10 @@ func (g *group) starts(model int, r row) (benchmark.Row, error) {
 		plan.Time, plan.Trials = 0, 1
 	}
 	m.FirstDecision = r.work
-	if m.FirstDecision != "" { // this start keeps what the others load
+	isShape := strings.HasPrefix(m.Name, shape.Prefix)
+	if m.FirstDecision != "" && !isShape {
+		m.Encoder = cmp.Or(m.Encoder, engine.DefaultEncoder)
+		// This start keeps what the others load.
 		if _, err := g.startOnce(m); err != nil {
 			return benchmark.Row{}, err
 		}
@@ -39,10 +43,8 @@ func (g *group) starts(model int, r row) (benchmark.Row, error) {
 		return benchmark.Row{}, err
 	}
 	result := r.summarise(s)
-	if strings.HasPrefix(m.Name, shape.Prefix) {
+	if isShape {
 		result.Note = "makes up its weights each time"
-	} else if m.FirstDecision != "" {
-		result.Note = "with " + cmp.Or(m.Encoder, "no encoder")
 	}
 	return result, nil
 }
