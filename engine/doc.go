@@ -6,6 +6,8 @@
 // have in common is computed once and stays cached, and a Score or a Choose
 // overtakes a generation, also one on another model.
 //
+// What a request with Keep computes stays on disk, so that the next start is fast.
+//
 // On one CPU, the same request always gives the same bits: alone or among others,
 // cached or not, on any number of threads.
 package engine

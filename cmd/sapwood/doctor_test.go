@@ -11,7 +11,7 @@ import (
 
 func TestDoctorFindsTheLibrariesAndNamesABrokenOneWithItsFix(t *testing.T) {
 	out, _ := execute(t, 0, "", "doctor")
-	for _, subject := range []string{"CPU", "ONNX Runtime", "espeak-ng", "Silero VAD", "speexdsp", "Downloads", "Converted"} {
+	for _, subject := range []string{"CPU", "ONNX Runtime", "espeak-ng", "Silero VAD", "speexdsp", "Downloads", "Converted", "Kept"} {
 		if !regexp.MustCompile(`\nok +` + subject + ` +\S`).MatchString(out) {
 			t.Errorf("%s is not ok in\n%s", subject, out)
 		}
