@@ -46,7 +46,7 @@ func TestRemovingAModelTakesItsConvertedWeightsAndNoOthers(t *testing.T) {
 		left[0].ConvertedBytes == 0 || left[0].ConvertedBytes != left[1].ConvertedBytes {
 		t.Errorf("%v in %s", err, out)
 	}
-	if out, _ := execute(t, 0, "", "models"); !regexp.MustCompile(`\na/two +language +\d+ kB +\d+ kB +-\n`).MatchString(out) {
+	if out, _ := execute(t, 0, "", "models"); !regexp.MustCompile(`\na/two +language +\d+ kB +\d+ kB +0 B\n`).MatchString(out) {
 		t.Errorf("got %s", out)
 	}
 }

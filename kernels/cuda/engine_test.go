@@ -151,7 +151,7 @@ func TestASecondStartLoadsAKeptPromptOntoTheGPU(t *testing.T) {
 	if got, computed := start(); got != want || computed != 2 {
 		t.Errorf("got %v from %d tokens, want %v from 2", got, computed, want)
 	}
-	t.Setenv("STANDIN_FAIL", "cuMemcpy2DAsync_v2 1")
+	t.Setenv("STANDIN_FAIL", "cuMemcpy2DAsync 1")
 	if got, computed := start(); got != want || computed != 37 {
 		t.Errorf("when no copy works, got %v from %d tokens, want %v from 37", got, computed, want)
 	}
