@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sapwood/sapwood/internal/numerals"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/meaning"
-	"github.com/sapwood/sapwood/tree/dialog/internal/numerals"
 )
 
 // An Entity is a kind of value that a message can hold. Its name is the context

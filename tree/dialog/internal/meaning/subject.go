@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sapwood/sapwood/tree/dialog/internal/numerals"
+	"github.com/sapwood/sapwood/internal/numerals"
 )
 
 var (
