@@ -15,20 +15,24 @@ type HandlerOptions struct {
 	// Name is the model's name in the API, and a request for another is refused.
 	// With none, the model is listed as "sapwood", and answers to any name.
 	Name string
+	// EncoderName is a second name that /v1/embeddings answers to, and the one that it gives.
+	EncoderName string
 	// APIKey is the bearer token that every request but /health must have. With
 	// none, only requests to a loopback address are answered.
 	APIKey string
 	// MaxBodyBytes bounds a request's body. The default is 4 MiB.
 	MaxBodyBytes int64
-	// MaxQueue bounds the generations that are running or waiting to. Scores have a
-	// queue of their own, as long, so that chats cannot crowd them out. The default is 64.
+	// MaxQueue bounds the generations that are running or waiting to. Decisions, scores and
+	// embeddings each have a queue of their own, as long, so that none crowds out another.
+	// The default is 64.
 	MaxQueue int
 }
 
-// NewHandler serves a model at /v1/models, /v1/chat/completions, /v1/completions,
-// /v1/score, /health and /metrics. Options may be nil. A request's work ends with
-// its context, and the model stays the caller's to close.
+// NewHandler serves a model at /v1/decisions, /v1/systemone, /v1/embeddings, /v1/score,
+// /v1/chat/completions, /v1/completions, /v1/models, /health and /metrics. Options may be nil.
+// A request's work ends with its context, and the model stays the caller's to close.
 //
+// A model that is no [sapwood.Decider] decides by choosing. Embeddings need a [sapwood.Embedder].
 // Token ids, echo and alternative tokens need the GenerateTokens method of package
 // engine's models, and are refused without it. /metrics includes what the model's
 // WriteMetrics method writes, if it has one.
@@ -40,6 +44,7 @@ func NewHandler(model interface {
 	options = cmp.Or(options, &HandlerOptions{})
 	return server.New(model, server.Options{
 		Name:         options.Name,
+		EncoderName:  options.EncoderName,
 		APIKey:       options.APIKey,
 		MaxBodyBytes: options.MaxBodyBytes,
 		MaxQueue:     options.MaxQueue,

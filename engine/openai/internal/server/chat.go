@@ -3,11 +3,14 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"math"
 	"net/http"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/openai/internal/wire"
+	"github.com/sapwood/sapwood/internal/toolcall"
 )
 
 var chatRoute = route{http.MethodPost, "/v1/chat/completions", "generate", (*handler).chat}
@@ -21,10 +24,16 @@ func (h *handler) chat(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	tools, err := newToolbox(&asked)
+	tools, err := newToolbox(&asked, request.MaxTokens)
 	if err != nil {
 		return err
 	}
+	call, err := toolcall.Find(x.request.Context(), h.decider, h.model, tools.Request)
+	unfinished := errors.Is(err, sapwood.ErrUnfinished)
+	if err != nil && !unfinished {
+		return err
+	}
+
 	object := "chat.completion"
 	if asked.Stream {
 		object += ".chunk"
@@ -32,21 +41,20 @@ func (h *handler) chat(x *exchange) error {
 	b := newBatch[wire.ChatChoice](h, x, &asked.Sampling, "chatcmpl-", object)
 	return b.run(1, func(ctx context.Context, index int) (wire.ChatChoice, sapwood.Usage, error) {
 		d := &chatDraft{index: index, role: "assistant", asked: &asked}
+		switch {
+		case unfinished: // half of a call is left out
+			return d.finish(sapwood.FinishLength), call.Usage, nil
+		case call.Ready() || call.Tool != "" && tools.Forced:
+			return d.takeCall(call), call.Usage, nil
+		case call.Sure && len(call.Missing) > 0:
+			d.text.WriteString(call.Question())
+			return d.finish(sapwood.FinishEnd), call.Usage, nil
+		}
 		request := request
 		request.Seed = seedOf(&asked.Sampling, index)
-
-		call, reply, err := tools.call(ctx, h, request.GenerateRequest)
-		if err != nil {
-			return wire.ChatChoice{}, reply.Usage, err
-		}
-		if call != nil {
-			return d.takeCall(call, reply.Finish), reply.Usage, nil
-		}
 		request.Stream = func(chunk sapwood.Chunk) error { return b.receive(chunk, &d.draft, d.take) }
-		reply, err = h.generate(ctx, request)
-		choice := d.take()
-		choice.Finish = wire.FinishOf(reply.Finish)
-		return choice, reply.Usage, err
+		reply, err := h.generate(ctx, request)
+		return d.finish(reply.Finish), reply.Usage, err
 	})
 }
 
@@ -124,17 +132,20 @@ func (d *chatDraft) take() wire.ChatChoice {
 	return choice
 }
 
-// takeCall returns a choice of one whole call. Half of one is left out.
-func (d *chatDraft) takeCall(call *wire.ToolCall, finish sapwood.FinishReason) wire.ChatChoice {
-	if finish == sapwood.FinishLength {
-		choice := d.take()
-		choice.Finish = wire.FinishOf(finish)
-		return choice
-	}
+// finish takes the last of the draft.
+func (d *chatDraft) finish(reason sapwood.FinishReason) wire.ChatChoice {
+	choice := d.take()
+	choice.Finish = wire.FinishOf(reason)
+	return choice
+}
+
+// takeCall returns a choice of one whole call.
+func (d *chatDraft) takeCall(call toolcall.Call) wire.ChatChoice {
+	sent := wire.ToolCall{ID: "call_" + rand.Text(), Type: "function", Function: wire.Call{Name: call.Tool, Arguments: string(call.Arguments)}}
 	if d.asked.Stream {
-		call.Index = new(0)
+		sent.Index = new(0)
 	}
-	choice := d.with(&wire.Message{ToolCalls: []wire.ToolCall{*call}})
+	choice := d.with(&wire.Message{ToolCalls: []wire.ToolCall{sent}})
 	choice.FinishReason = new("tool_calls")
 	return choice
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/sapwood/sapwood/engine/openai/internal/wire"
 )
 
@@ -22,7 +24,9 @@ import (
 const maxBraces = 1 << 16
 
 // labelParams say who asked, or where and how to bill, and change no answer.
-var labelParams = []string{"user", "metadata", "safety_identifier", "service_tier", "prompt_cache_key", "prompt_cache_retention"}
+var labelParams = []string{
+	"user", "metadata", "safety_identifier", "service_tier", "prompt_cache_key", "prompt_cache_retention", "prompt_cache_options",
+}
 
 // idleParams are not supported, but clients often send the value that turns each off.
 var idleParams = map[string]any{
@@ -46,6 +50,23 @@ func (x *exchange) readBody() ([]byte, error) {
 		return nil, rejectWith(http.StatusBadRequest, "", "the body could not be read: %v", err)
 	}
 	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Time{}) // it would cancel a long request
+	if x.request.Header.Get("Content-Encoding") != "zstd" {               // which typesafe-sdk sends unasked, where Python has it
+		return body, nil
+	}
+
+	const leastWindow = 8 << 20 // that RFC 9659 has every server take
+	unpacker, err := zstd.NewReader(bytes.NewReader(body), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(leastWindow))
+	if err != nil {
+		return nil, err
+	}
+	defer unpacker.Close()
+	body, err = io.ReadAll(io.LimitReader(unpacker, x.maxBodyBytes+1))
+	if err != nil {
+		return nil, rejectWith(http.StatusBadRequest, "", "the body could not be decompressed as zstd: %v", err)
+	}
+	if int64(len(body)) > x.maxBodyBytes {
+		return nil, tooLarge
+	}
 	return body, nil
 }
 
@@ -116,7 +137,7 @@ func jsonName(field reflect.StructField) string {
 // which clients send back with it.
 var labelMembers = []string{
 	"id", "index", "description", "title", "strict", "annotations", "parsed", "parsed_arguments", "cache_control",
-	"metadata", "provider_specific_fields", "reasoning_details", "include_obfuscation",
+	"metadata", "provider_specific_fields", "reasoning_details", "include_obfuscation", "prompt_cache_breakpoint", "phase", "status",
 }
 
 // checkMembers refuses by name what decoding a parameter as a type has dropped.
@@ -133,12 +154,24 @@ func checkMembers(param string, raw json.RawMessage, t reflect.Type) error {
 			}
 		}
 	}
+	if t.Kind() == reflect.Map && t.Elem().Kind() == reflect.Struct {
+		var items map[string]json.RawMessage
+		_ = json.Unmarshal(raw, &items) // it has been decoded once
+		for _, key := range slices.Sorted(maps.Keys(items)) {
+			if err := checkMembers(param+"."+key, items[key], t.Elem()); err != nil {
+				return err
+			}
+		}
+	}
 	if t.Kind() != reflect.Struct || raw == nil {
 		return nil
 	}
 	var members map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &members) // it has been decoded once
-	for field := range t.Fields() {
+	for _, field := range reflect.VisibleFields(t) {
+		if field.Anonymous {
+			continue
+		}
 		name := jsonName(field)
 		if err := checkMembers(param+"."+name, members[name], field.Type); err != nil {
 			return err
@@ -157,6 +190,8 @@ func checkMembers(param string, raw json.RawMessage, t reflect.Type) error {
 	return nil
 }
 
+var stringsOrArrays = []reflect.Type{reflect.TypeFor[[]wire.Part](), reflect.TypeFor[[]wire.InputPart](), reflect.TypeFor[[]wire.Item]()}
+
 // decodeParam reads valid JSON, and words a wrong type in JSON's terms.
 func decodeParam(name string, raw json.RawMessage, into any) error {
 	err := json.Unmarshal(raw, into)
@@ -164,8 +199,9 @@ func decodeParam(name string, raw json.RawMessage, into any) error {
 		wanted := map[reflect.Kind]string{
 			reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Int64: "a whole number of 64 bits",
 			reflect.Float64: "a number", reflect.String: "a string", reflect.Slice: "an array", reflect.Struct: "an object",
+			reflect.Map: "an object",
 		}[wrong.Type.Kind()]
-		if wrong.Type == reflect.TypeFor[[]wire.Part]() {
+		if slices.Contains(stringsOrArrays, wrong.Type) {
 			wanted = "a string or an array"
 		}
 		return rejectParam(strings.TrimSuffix(name+"."+wrong.Field, "."), "has a JSON %.40s where it needs %s", wrong.Value, wanted)

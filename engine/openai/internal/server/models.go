@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/openai/internal/wire"
@@ -19,7 +20,8 @@ func (h *handler) models(x *exchange) error {
 	model := wire.Model{ID: h.name(), Object: "model", Created: h.created, OwnedBy: wire.SapwoodOwner}
 	name := strings.TrimPrefix(strings.TrimPrefix(x.request.URL.Path, x.route.path), "/")
 	if name == "" {
-		return x.answer(wire.Models{Object: "list", Data: []wire.Model{model}})
+		card := wire.ModelCard{Name: model.ID, Description: "Served by Sapwood.", ReleaseDate: time.Unix(h.created, 0).Format(time.DateOnly)}
+		return x.answer(wire.Models{Object: "list", Data: []wire.Model{model}, Cards: []wire.ModelCard{card}})
 	}
 	if err := h.checkName(name); err != nil {
 		return err

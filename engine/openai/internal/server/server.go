@@ -30,6 +30,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/site"
 )
 
@@ -42,9 +43,9 @@ type Model interface {
 
 // Options are those of openai.HandlerOptions.
 type Options struct {
-	Name, APIKey string
-	MaxBodyBytes int64
-	MaxQueue     int
+	Name, EncoderName, APIKey string
+	MaxBodyBytes              int64
+	MaxQueue                  int
 }
 
 type route struct {
@@ -53,7 +54,9 @@ type route struct {
 	serve        func(*handler, *exchange) error
 }
 
-var routes = []route{modelsRoute, chatRoute, completionsRoute, scoreRoute, healthRoute, metricsRoute}
+var routes = []route{
+	modelsRoute, decisionsRoute, systemOneRoute, embeddingsRoute, chatRoute, completionsRoute, scoreRoute, healthRoute, metricsRoute,
+}
 
 // A queue only counts requests. The model puts its work in order, so that decisions overtake.
 type queue chan struct{}
@@ -61,6 +64,7 @@ type queue chan struct{}
 type handler struct {
 	Options
 	model   Model
+	decider sapwood.Decider
 	created int64
 	queues  map[string]queue
 	metrics *metrics
@@ -71,7 +75,10 @@ type handler struct {
 func New(model Model, options Options) http.Handler {
 	options.MaxBodyBytes = cmp.Or(max(options.MaxBodyBytes, 0), 4<<20)
 	options.MaxQueue = cmp.Or(max(options.MaxQueue, 0), 64)
-	h := &handler{Options: options, model: model, created: time.Now().Unix(), queues: map[string]queue{}, metrics: newMetrics()}
+	h := &handler{
+		Options: options, model: model, decider: decide.With(model),
+		created: time.Now().Unix(), queues: map[string]queue{}, metrics: newMetrics(),
+	}
 	for _, route := range routes {
 		if route.queue != "" {
 			h.queues[route.queue] = make(queue, options.MaxQueue)

@@ -4,6 +4,14 @@ package wire
 type Models struct {
 	Object string  `json:"object"`
 	Data   []Model `json:"data"`
+	// Cards is the same list, as System One's clients read it.
+	Cards []ModelCard `json:"models"`
+}
+
+type ModelCard struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	ReleaseDate string `json:"release_date"`
 }
 
 type Model struct {
