@@ -1,10 +1,14 @@
 package tree
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // hooks are what a node calls around its behavior.
 type hooks struct {
 	setup          []func(*Place) error
+	warmUps        []func(context.Context, *Place)
 	before, halted []func(*Place)
 	guards         []func(*Place) (Status, error)
 	after          []func(*Place, Status)
@@ -16,6 +20,14 @@ type hooks struct {
 // an error or panics, that is the error of every tick of the place.
 func (n Node) Setup(hook func(*Place) error) Node {
 	n.setup = append(slices.Clip(n.setup), hook)
+	return n.altered()
+}
+
+// WarmUp returns a copy of the node that has work to do ahead of its first tick, such as
+// having a model read its examples. From the tree's first tick until it is halted, the work
+// of one place after another runs in the background. The node must do without it too.
+func (n Node) WarmUp(work func(context.Context, *Place)) Node {
+	n.warmUps = append(slices.Clip(n.warmUps), work)
 	return n.altered()
 }
 

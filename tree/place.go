@@ -8,7 +8,7 @@ import (
 )
 
 // A Place is one use of a node in a tree. Any goroutine may call ID, Name, Path,
-// Node, Parent, Children and Board, whose results never change.
+// Node, Behavior, Parent, Children and Board, whose results never change.
 type Place struct {
 	status    Status
 	assumed   Status
@@ -73,6 +73,9 @@ func (p *Place) Path() string {
 
 // Node returns the node that is used here.
 func (p *Place) Node() Node { return p.node }
+
+// Behavior returns the place's own state, for nodes that work together.
+func (p *Place) Behavior() Behavior { return p.behavior }
 
 // Parent returns the place above this one, or nil at the root.
 func (p *Place) Parent() *Place { return p.parent }

@@ -23,6 +23,7 @@ type Tree struct {
 	clock     Clock
 	time      stopwatch
 	observers []Observer
+	cold      []*Place // those whose warm-ups have yet to start
 
 	ctx        context.Context // of the current tick
 	now        time.Time       // when it began
@@ -53,6 +54,9 @@ func New(root Node, options *Options) *Tree {
 	for _, place := range tree.places {
 		for _, hook := range place.node.setup {
 			place.setUp(hook)
+		}
+		if len(place.node.warmUps) > 0 && place.node.mistake == nil {
+			tree.cold = append(tree.cold, place)
 		}
 	}
 	return tree
@@ -101,6 +105,9 @@ func (t *Tree) Tick(ctx context.Context) (Status, error) {
 		}
 	}
 	status, err := t.root.Tick()
+	if t.cold != nil && err == nil {
+		t.warmUp()
+	}
 	if err != nil || t.haltErrors != nil {
 		status, err = Idle, t.haltAfter(err)
 	}
@@ -110,6 +117,23 @@ func (t *Tree) Tick(ctx context.Context) (Status, error) {
 		}
 	}
 	return status, err
+}
+
+// warmUp takes one place at a time, so that the work which a node waits for has little to compete with.
+func (t *Tree) warmUp() {
+	places := t.cold
+	t.cold = nil
+	var job Job[struct{}]
+	job.Start(t.root, func(ctx context.Context) (struct{}, error) {
+		for _, place := range places {
+			for _, work := range place.node.warmUps {
+				if ctx.Err() == nil {
+					work(ctx, place)
+				}
+			}
+		}
+		return struct{}{}, nil
+	})
 }
 
 // maxWakes bounds the extra ticks of one period, so that a node which always

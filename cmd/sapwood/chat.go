@@ -92,11 +92,6 @@ func (c *chat) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// The condition's examples are computed while the voice loads and the person
-	// types. If that fails, so will the first real check, which reports it.
-	if classifier.engine != nil {
-		go func() { _, _, _ = agent.NewFarewell(classifier.engine).Check(ctx, "Hello") }()
-	}
 	if options.Speaker, err = c.openSpeaker(ctx); err != nil {
 		return err
 	}
@@ -104,7 +99,7 @@ func (c *chat) run(ctx context.Context) (err error) {
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		c.greet(model, "Ctrl-D")
 	}
-	lines, ready, readErr := readTurns(ctx, history)
+	lines, ready, readErr := readTurns(ctx, history, false)
 	options.Memory = history
 	options.OnReady = ready
 	if _, err := c.watch.run(ctx, tree.New(agent.Chat(model, classifier, lines, options), nil), tickPeriod); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree/dialog"
 	"github.com/sapwood/sapwood/tree/dialog/sqlite"
 )
@@ -106,6 +107,9 @@ func (c *chat) prepareMemory(ctx context.Context, model *treeModel) (err error) 
 	if f.options, err = c.historyOptions(ctx, model); err != nil {
 		return err
 	}
+	if model != nil && model.engine != nil && f.kind != "window" {
+		f.options.Embedder, _ = any(model.engine).(sapwood.Embedder)
+	}
 	if f.resume == "" {
 		return nil
 	}
@@ -157,8 +161,8 @@ func (c *chat) openHistory(ctx context.Context, model *treeModel) (*dialog.Histo
 }
 
 // readTurns passes on a line of standard input each time that ready has been called,
-// and carries out /memory and /clear itself.
-func readTurns(ctx context.Context, history *dialog.History) (_ <-chan string, ready func(), readErr func() error) {
+// or if eager, as soon as it comes. It carries out /memory and /clear itself.
+func readTurns(ctx context.Context, history *dialog.History, eager bool) (_ <-chan string, ready func(), readErr func() error) {
 	lines, readErr := readLines()
 	turns, wanted := make(chan string), make(chan struct{}, 1)
 	prompt := func() {
@@ -178,7 +182,9 @@ func readTurns(ctx context.Context, history *dialog.History) (_ <-chan string, r
 					case <-wanted:
 					}
 				}
-				<-wanted
+				if !eager {
+					<-wanted
+				}
 			} else if prompt(); err != nil {
 				notice("%v", err)
 			}

@@ -72,7 +72,7 @@ func (r *treeRun) addInput(ctx context.Context, needs btxml.Needs, model *treeMo
 		return err
 	}
 	if !r.listen.on {
-		a.Lines, a.Chat.OnReady, r.readErr = readTurns(ctx, a.Dialog.History)
+		a.Lines, a.Chat.OnReady, r.readErr = readTurns(ctx, a.Dialog.History, needs.Preempt)
 	}
 	a.Channel = a.ChatChannel()
 	return nil

@@ -14,6 +14,8 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine"
+	"github.com/sapwood/sapwood/internal/decide"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/watch"
 )
@@ -126,7 +128,7 @@ func (f *watchFlags) openReplay() (os.FileInfo, error) {
 		return nil, fmt.Errorf("--replay %s: %w", f.replay, err)
 	}
 	f.replayVersion = replay.Version()
-	f.replayed = f.watched(&treeModel{replay, replay, replay, replay, nil})
+	f.replayed = f.watched(&treeModel{replay, replay, replay, replay, replay, nil})
 	return file.Stat()
 }
 
@@ -153,11 +155,14 @@ func (f *watchFlags) run(ctx context.Context, running *tree.Tree, period time.Du
 // A treeModel is what a tree's nodes ask: a model or a replay, watched or not.
 type treeModel struct {
 	sapwood.Chooser
+	sapwood.Decider
 	sapwood.Scorer
 	sapwood.Generator
 	sapwood.TextScorer
 	engine *engine.Model // nil for a remote model, and in a replay
 }
+
+func (m *treeModel) FirstRelease() decision.FirstRelease { return decision.FirstReleaseOf(m.Chooser) }
 
 // openModel calls open unless this is a replay.
 func (f *watchFlags) openModel(open func() (languageModel, error)) (*treeModel, error) {
@@ -169,7 +174,7 @@ func (f *watchFlags) openModel(open func() (languageModel, error)) (*treeModel, 
 		return nil, err
 	}
 	local, _ := model.(*engine.Model)
-	return f.start.followModel(f.watched(&treeModel{model, model, model, model, local})), nil
+	return f.start.followModel(f.watched(&treeModel{model, decide.With(model), model, model, model, local})), nil
 }
 
 func (f *watchFlags) watched(m *treeModel) *treeModel {
@@ -177,5 +182,6 @@ func (f *watchFlags) watched(m *treeModel) *treeModel {
 	if w == nil {
 		return m
 	}
-	return &treeModel{w.Chooser(m.Chooser), w.Scorer(m.Scorer), w.Generator(m.Generator), w.TextScorer(m.TextScorer), m.engine}
+	chooser := w.Chooser(m.Chooser)
+	return &treeModel{chooser, decide.With(chooser), w.Scorer(m.Scorer), w.Generator(m.Generator), w.TextScorer(m.TextScorer), m.engine}
 }

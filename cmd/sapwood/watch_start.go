@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 )
 
@@ -98,12 +99,15 @@ func (s *start) followModel(model *treeModel) *treeModel {
 	}
 	s.hasModel = true
 	m := startingModel{model, s}
-	return &treeModel{m, m, m, m, model.engine}
+	return &treeModel{m, m, m, m, m, model.engine}
 }
 
 // noteCall comes before the tree learns the answer, so a crash loses no decision that
 // was acted on.
 func (s *start) noteCall(ctx context.Context, err error) {
+	if decision.IsWarming(ctx) {
+		return
+	}
 	if err == nil {
 		s.beginBoth()
 	} else if ctx.Err() == nil {
@@ -121,6 +125,14 @@ func (m startingModel) Choose(ctx context.Context, request sapwood.ChooseRequest
 	m.start.noteCall(ctx, err)
 	return choice, err
 }
+
+func (m startingModel) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	decided, err := m.model.Decide(ctx, request)
+	m.start.noteCall(ctx, err)
+	return decided, err
+}
+
+func (m startingModel) FirstRelease() decision.FirstRelease { return m.model.FirstRelease() }
 
 func (m startingModel) Score(ctx context.Context, request sapwood.ScoreRequest) ([]sapwood.Score, error) {
 	scores, err := m.model.Score(ctx, request)

@@ -5,11 +5,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml"
 	"github.com/sapwood/sapwood/tree/dialog"
@@ -64,7 +64,7 @@ func playAll(t *testing.T, m model) {
 
 func TestScriptsWithAScriptedModel(t *testing.T) { playAll(t, scripted{}) }
 
-type scripted struct{}
+type scripted struct{ sapwood.Chooser }
 
 // lastOf returns the answer whose key comes last in a text.
 func lastOf(text string, answers map[string]string) (answer string) {
@@ -77,22 +77,13 @@ func lastOf(text string, answers map[string]string) (answer string) {
 	return answer
 }
 
-func (scripted) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	start := request.Prompt.ReplyStart
-	if start == "" { // does a gesture suit?
-		task := request.Prompt.Messages[len(request.Prompt.Messages)-1].Content
-		if strings.Contains(task, "Action: Nod") == strings.Contains(task, "story") {
-			return sapwood.Choice{Probabilities: []float64{1, 0}}, nil
+func (scripted) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
+		if question.None == nil && strings.Contains(text, "story") { // which gesture suits?
+			return question.Options[0].Name, 1
 		}
-		return sapwood.Choice{Index: 1, Probabilities: []float64{0, 1}}, nil
-	}
-	label := lastOf(start[strings.LastIndexByte(start, '\n')+1:], map[string]string{"hallo": " say hello", "bye bye": " say goodbye", "talking to": " ask"})
-	choice := sapwood.Choice{Index: slices.Index(request.Completions, label), Probabilities: make([]float64, len(request.Completions))}
-	if choice.Index < 0 {
-		choice.Index = len(request.Completions) - 1
-	}
-	choice.Probabilities[choice.Index] = 1
-	return choice, nil
+		return lastOf(text, map[string]string{"hallo": "say hello", "bye bye": "say goodbye", "talking to": "ask who the bot is"}), 1
+	}).Decide(ctx, request)
 }
 
 func (scripted) Generate(_ context.Context, request sapwood.GenerateRequest) (sapwood.Reply, error) {

@@ -4,13 +4,15 @@
 //	go run ./examples/robot
 //	go run ./examples/robot -listen
 //	go run ./examples/robot -watch
+//	go run ./examples/robot -errands
 //
 // Type, or with -listen say, an order in your own words: to patrol, to recharge,
 // to come to the kitchen, to answer the door or to stand still. "Stop" needs no
 // model, and brakes on the tick at which it arrives. Ctrl-C ends the program.
 // With -watch, a web page shows the tree and the model's decisions as it runs.
 //
-// The first order takes longest, since the model has yet to read its examples.
+// With -errands it is a dialogue instead. The robot finishes one order before the next,
+// asks when it is unsure, and is still stopped at once.
 package main
 
 import (
@@ -27,6 +29,7 @@ import (
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/speech"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/dialog"
 	"github.com/sapwood/sapwood/tree/watch"
 )
 
@@ -35,6 +38,7 @@ var (
 	listen         = flag.Bool("listen", false, "take spoken orders too")
 	recognizerName = flag.String("recognizer", "openai/whisper-tiny", "the model that transcribes them")
 	page           = flag.Bool("watch", false, "serve a page that shows the tree live, with a debugger")
+	errands        = flag.Bool("errands", false, "take one order after another, in a dialogue")
 	duration       = flag.Duration("for", 0, "end after this long")
 )
 
@@ -53,6 +57,7 @@ func main() {
 func run(ctx context.Context) error {
 	lines := make(chan string)
 	senses := []tree.Node{keyboard(lines)}
+	channel := dialog.Channel{Lines: lines, OnReply: func(text string) { fmt.Println(text) }}
 	if *listen {
 		listener, err := speech.OpenListener(ctx, nil)
 		if err != nil {
@@ -65,6 +70,8 @@ func run(ctx context.Context) error {
 		}
 		defer recognizer.Close()
 		senses = append(senses, ears(listener, recognizer))
+		channel.Listener = listener
+		channel.Transcriber = recognizer
 	}
 	model, err := engine.Open(ctx, *modelName, &engine.Options{Progress: report})
 	if err != nil {
@@ -74,15 +81,20 @@ func run(ctx context.Context) error {
 
 	go readLines(os.Stdin, lines)
 	r := &robot{model: model, screen: os.Stdout}
-	return r.work(ctx, *duration, *page, senses...)
+	return r.work(ctx, *duration, *page, func() tree.Node {
+		if *errands {
+			return r.errands(channel)
+		}
+		return r.tree(senses...)
+	})
 }
 
 // work runs the tree for a shift, which has no end if it is zero.
-func (r *robot) work(ctx context.Context, shift time.Duration, watched bool, senses ...tree.Node) error {
+func (r *robot) work(ctx context.Context, shift time.Duration, watched bool, build func() tree.Node) error {
 	watcher := watch.New(nil)
 	defer watcher.Close()
 	r.model = watcher.Chooser(r.model)
-	running := tree.New(tree.Timeout("shift", shift, r.tree(senses...)), nil)
+	running := tree.New(tree.Timeout("shift", shift, build()), nil)
 	if watched {
 		url, err := watcher.Serve("")
 		if err != nil {

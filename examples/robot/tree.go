@@ -31,14 +31,17 @@ type robot struct {
 // tree ticks the senses, the interpreter and the wheels side by side. They meet
 // only on the blackboard, so a slow one never holds up the others.
 func (r *robot) tree(senses ...tree.Node) tree.Node {
-	simulate := tree.Action("simulate", func(place *tree.Place) (tree.Status, error) {
+	return tree.Sequence("robot",
+		r.assign("patrol"),
+		tree.Parallel("live", tree.All, 1, append(senses, r.simulate(), forever("obey", r.obey()), r.move())...),
+	)
+}
+
+func (r *robot) simulate() tree.Node {
+	return tree.Action("simulate", func(place *tree.Place) (tree.Status, error) {
 		r.advance(place.Now())
 		return tree.Running, nil
 	})
-	return tree.Sequence("robot",
-		r.assign("patrol"),
-		tree.Parallel("live", tree.All, 1, append(senses, simulate, forever("obey", r.obey()), r.move())...),
-	)
 }
 
 func forever(name string, child tree.Node) tree.Node {
@@ -90,7 +93,7 @@ func (r *robot) interpret() tree.Node {
 	}
 	return agent.Select("interpret", r.model, agent.Selection{
 		Input:       order,
-		Instruction: "You command a robot. Answer each order with the one of these that it means, and nothing more:",
+		Instruction: "What is the robot told to do?",
 		Branches: []agent.Branch{
 			branch("patrol the house", "patrol", "do your rounds", "keep an eye on the place"),
 			branch("recharge", "charge", "your battery is low", "go back to your dock"),

@@ -6,13 +6,13 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 )
 
@@ -20,18 +20,22 @@ import (
 const thinking = 3 * time.Second
 
 // A literalist picks the description that an order equals, or else the last.
-type literalist struct{}
+// A question mark makes it unsure.
+type literalist struct{ sapwood.Chooser }
 
-func (literalist) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
+func (literalist) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	select {
 	case <-time.After(thinking):
 	case <-ctx.Done():
-		return sapwood.Choice{}, ctx.Err()
+		return sapwood.Decision{}, ctx.Err()
 	}
-	count, said := len(request.Completions), request.Prompt.Messages[len(request.Prompt.Messages)-1].Content
-	choice := sapwood.Choice{Index: (slices.Index(request.Completions, said) + count) % count, Probabilities: make([]float64, count)}
-	choice.Probabilities[choice.Index] = 1
-	return choice, nil
+	return stub.Decider(func(text string, _ sapwood.Question) (string, float64) {
+		option, isUnsure := strings.CutSuffix(text, "?")
+		if isUnsure {
+			return option, 0.6
+		}
+		return option, 1
+	}).Decide(ctx, request)
 }
 
 // A room is a microphone and a recogniser, whose sound is one sample for each byte.
@@ -156,7 +160,7 @@ func TestThePageShowsTheModelAtWork(t *testing.T) {
 	typed <- "recharge"
 	go func() {
 		r := &robot{model: literalist{}, screen: screen}
-		screen.CloseWithError(r.work(ctx, 0, true, keyboard(typed)))
+		screen.CloseWithError(r.work(ctx, 0, true, func() tree.Node { return r.tree(keyboard(typed)) }))
 	}()
 	first, _ := bufio.NewReader(printed).ReadString('\n')
 	ended := make(chan struct{})

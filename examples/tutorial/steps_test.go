@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 )
 
 // scripted is every model and device. It hears its lines, one a turn.
@@ -16,11 +18,12 @@ func (*scripted) Generate(_ context.Context, request sapwood.GenerateRequest) (s
 	return sapwood.Reply{Text: fmt.Sprintf("Message %d is %q.", len(messages), messages[len(messages)-1].Content)}, nil
 }
 
-func (*scripted) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	if strings.Contains(fmt.Sprint(request.Prompt), "must dash") {
-		return sapwood.Choice{Index: 0, Probabilities: []float64{1, 0}}, nil
-	}
-	return sapwood.Choice{Index: 1, Probabilities: []float64{0, 1}}, nil
+func (*scripted) Choose(context.Context, sapwood.ChooseRequest) (sapwood.Choice, error) {
+	return sapwood.Choice{}, errors.ErrUnsupported
+}
+
+func (*scripted) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	return stub.YesTo("must dash").Decide(ctx, request)
 }
 
 func (*scripted) Speak(_ context.Context, request sapwood.SpeakRequest) (sapwood.Speech, error) {

@@ -40,7 +40,8 @@ type answer struct {
 	heard     sapwood.Message
 	unchecked bool // the line was too long for the farewell check
 
-	summary string // in a chat with no Memory
+	summary string     // in a chat with no Memory
+	past    *turn.Past // likewise
 	history []sapwood.Message
 	kept    string // of the reply
 	over    bool
@@ -60,8 +61,14 @@ func (c *chat) newAnswer(board *tree.Blackboard) *answer {
 	a := &answer{chat: c, utterance: c.engine(board).NewAnswer(), history: c.History.Get(board)}
 	a.heard = sapwood.Message{Role: sapwood.User, Content: heardKey.Get(board)}
 	a.unchecked = farewellKey.Get(board).Text == unchecked
-	if s := sharedOn(board); len(a.history) > 0 && a.history[0] == s.first {
+	s := sharedOn(board)
+	if len(a.history) > 0 && a.history[0] == s.first {
 		a.summary = s.summary
+		a.past = s.past
+	}
+	if a.past == nil && c.Memory == nil {
+		a.past = turn.PastFor(c.model)
+		a.past.Add(a.history...)
 	}
 	return a
 }
@@ -90,6 +97,16 @@ func (a *answer) shorten(ctx context.Context) (count int, _ []sapwood.Message, e
 	return count, a.load(), err
 }
 
+func (a *answer) recall(ctx context.Context, shown []sapwood.Message) []sapwood.Message {
+	type recaller interface {
+		Recall(ctx context.Context, shown []sapwood.Message) []sapwood.Message
+	}
+	if memory, canRecall := a.Memory.(recaller); canRecall {
+		return memory.Recall(ctx, shown)
+	}
+	return a.past.Recall(ctx, shown)
+}
+
 func (c *chat) request(history []sapwood.Message) sapwood.GenerateRequest {
 	system := c.System
 	summary, history := turn.SplitSummary(history)
@@ -114,7 +131,7 @@ func (a *answer) goodbye(ctx context.Context) error {
 }
 
 func (a *answer) reply(ctx context.Context) error {
-	reply, err := a.utterance.Generate(ctx, turn.Prompt{Model: a.model, History: a.load(), Request: a.request, Shorten: a.shorten})
+	reply, err := a.utterance.Generate(ctx, turn.Prompt{Model: a.model, History: a.load(), Request: a.request, Shorten: a.shorten, Recall: a.recall})
 	tooLong, isTooLong := errors.AsType[*sapwood.ContextError](err)
 	switch {
 	case isTooLong && tooLong.Tokens > 0 && tooLong.Limit > 0:
@@ -147,6 +164,7 @@ func (a *answer) keep(ctx context.Context, reply string) error {
 	pair := []sapwood.Message{a.heard, {Role: sapwood.Assistant, Content: reply}}
 	a.history = slices.Concat(a.history, pair)
 	if a.Memory == nil {
+		a.past.Add(pair...)
 		return nil
 	}
 	return a.Memory.Add(ctx, pair...)
@@ -157,6 +175,7 @@ func (a *answer) finish(place *tree.Place) (tree.Status, error) {
 	a.History.Set(board, a.history)
 	if len(a.history) > 0 {
 		sharedOn(board).summary = a.summary
+		sharedOn(board).past = a.past
 		sharedOn(board).first = a.history[0]
 	}
 	interrupted := a.utterance.Interrupted

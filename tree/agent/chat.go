@@ -47,7 +47,7 @@ type ChatOptions struct {
 // A Memory keeps a conversation, as a dialog.History does.
 //
 // When the context is full, the chat calls the memory's Shorten, if it has that method of
-// dialog.History. Otherwise the oldest turns are left out of the prompt.
+// dialog.History. Otherwise the oldest turns are left out of the prompt. It calls Recall likewise.
 type Memory interface {
 	// Load returns the messages, after a system message with a summary of any
 	// earlier ones. It must not block.
@@ -61,7 +61,8 @@ type Memory interface {
 // the same one.
 //
 // Turns are kept word for word until the context is full, and then the model summarises
-// the oldest. A reply that hits the token limit is spoken and kept up to its last whole
+// the oldest. A model that is also a [sapwood.Embedder] finds them again when they matter.
+// A reply that hits the token limit is spoken and kept up to its last whole
 // sentence. A model's error is an error of the tree; after that or a halt, the next run
 // starts by answering the same line.
 //
@@ -100,6 +101,7 @@ type shared struct {
 	// summary stands for the turns before first, in a chat with no Memory. If a program
 	// replaces the history, as for a new person, the summary goes with it.
 	summary string
+	past    *turn.Past // likewise
 	first   sapwood.Message
 }
 

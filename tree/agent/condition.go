@@ -1,152 +1,63 @@
 package agent
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
-	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
-// A Rule says whether a model's choice makes a condition succeed.
-type Rule func(sapwood.Choice) bool
-
-// A Question is what a [CompletionCondition] asks. Input is required, and
-// completions must come from Request or Completions.
-type Question[In any] struct {
-	// Input is what the question is about.
-	Input tree.Key[In]
-	// Request makes the prompt and completions, off the ticking goroutine. It
-	// may be nil if In is a string (a user's message), a []sapwood.Message or
-	// a sapwood.Prompt. An empty Pin becomes the node's path.
-	Request func(In) sapwood.ChooseRequest
-	// Rule judges the choice on every tick. By default the condition succeeds
-	// if the first completion is the likeliest.
-	Rule Rule
-
-	// Completions, once written, replaces the request's completions.
-	Completions tree.Key[[]string]
-	// RuleKey, once written, replaces Rule. That needs no new score.
-	RuleKey tree.Key[Rule]
-	// Choice receives each new answer, with its probabilities.
-	Choice tree.Key[sapwood.Choice]
-
-	// MaxAge, if positive, is how long an answer may be used after its input
-	// was replaced. Within it, the condition keeps answering while the next
-	// score runs, so a reactive parent does not halt the action that it guards.
-	// Past it, the condition is Running until it has a recent enough answer.
-	MaxAge time.Duration
-}
-
-// The ports of a model's decisions. A script or a switch cannot look inside a Choice, so
-// its parts have ports of their own.
-var (
-	subject     = tree.Input[string]("input", "The text to judge. Until it is written, the node fails.")
-	yesOrNo     = tree.Constant[string]("question", "A question with the answer yes or no.")
-	accept      = tree.Constant[[]string]("accept", "The completions that mean success; by default the first.").Default("")
-	threshold   = tree.Constant[float64]("threshold", "The least probability that counts, from 0 to 1.").Default("0")
-	maxAge      = tree.Constant[time.Duration]("max_age", "How long an answer may stand after its input changed, such as 500ms.").Default("")
-	wholeChoice = tree.Output[sapwood.Choice]("choice", "The whole answer, with every probability.")
-	answerText  = tree.Output[string]("answer", "The likeliest completion.")
-	probability = tree.Output[float64]("probability", "Its probability, from 0 to 1.")
-	ruleCode    = service.Code[Rule]("Rule")
-	ruleKey     = service.Code[Rule]("RuleKey")
-
-	completionModel = catalog.Declare(tree.ConditionNode, "CompletionCondition", "Succeeds if the model's choice among completions is an accepted one.", buildCompletion,
-		service.Chooser, promptInput, completions, accept, threshold, systemPrompt, asChat, endOfTurn, maxAge, answerText, probability, wholeChoice)
-)
-
-// CompletionCondition returns a condition that a model decides, by choosing
-// among completions of a prompt.
-//
-// It fails until its input is first written. It keeps its answer, across halts
-// too, until Input or Completions is written again, and is then Running while
-// the model scores. A write never cancels a score: the one in flight finishes,
-// and the newest input is scored next. Without MaxAge, it never answers about an
-// input that had already been replaced when the condition started.
-//
-// Where one reply to a chat begins another, as "1" does "10", each is scored as the whole
-// reply. A Request is sent as it is: set its EndOfTurn for that.
-func CompletionCondition[In any](name string, model sapwood.Chooser, q Question[In]) tree.Node {
-	return completionModel.New(name, nil, service.Chooser.Is(model), promptInput.Is(q.Input), requestIs(q.Request), completions.Default("").Is(q.Completions),
-		ruleCode.Is(q.Rule), ruleKey.Is(q.RuleKey), wholeChoice.Is(q.Choice), maxAge.Is(q.MaxAge))
-}
-
-func buildCompletion(e *tree.Element) tree.Node {
-	listed := completions.Value(e)
-	for _, text := range accept.Value(e) {
-		if listed != nil && !slices.Contains(listed, text) {
-			e.Errorf("accept has %q, which is not among the completions %q", text, listed)
-		}
-	}
-	request := requester(e, func(prompt sapwood.Prompt) sapwood.ChooseRequest {
-		return sapwood.ChooseRequest{Prompt: prompt, EndOfTurn: endOfTurn.Value(e)}
-	})
-	c := newCondition(e, promptInput.Key(e).Name(), request)
-	if !endOfTurn.Given(e) && service.Code[func(any) sapwood.ChooseRequest]("Request").Value(e) == nil {
-		c.model = wholeReplies{c.model}
-	}
-	return c.node()
-}
-
-// completionsOf prefers those of the blackboard to those of a request.
-func completionsOf(requested, written []string) ([]string, error) {
-	if len(written) > 0 {
-		return written, nil
-	}
-	if len(requested) == 0 {
-		return nil, errors.New("there are no completions to choose from; return them from Request, or write them to the Completions key")
-	}
-	return requested, nil
-}
-
-var askModel = catalog.Declare(tree.ConditionNode, "Ask", "Succeeds if the model answers yes to a question about a text.", func(e *tree.Element) tree.Node {
-	question := yesOrNo.Value(e)
-	instruction := sapwood.Message{Role: sapwood.System, Content: "Answer this question about the text, with Yes or No: " + question}
-	return newCondition(e, subject.Key(e).Name(), func(text any) sapwood.ChooseRequest {
-		quoted := sapwood.Message{Role: sapwood.User, Content: fmt.Sprintf("Text: %q\n%s", text, question)}
-		return sapwood.ChooseRequest{Prompt: sapwood.Chat(instruction, quoted), Completions: []string{"Yes", "No"}}
-	}).node()
-}, service.Chooser, subject, yesOrNo)
-
-// Ask returns a [CompletionCondition] that succeeds if the model answers yes to
-// a question about the input's text.
-func Ask(model sapwood.Chooser, input tree.Key[string], question string) tree.Node {
-	return askModel.New(question, nil, service.Chooser.Is(model), subject.Is(input), yesOrNo.Is(question))
-}
-
-// A condition is the behavior of every node here that has a model choose.
+// A condition keeps a model's verdict on an entry up to date. Every node here that has a
+// model judge one is built on it.
 type condition struct {
 	*tree.Element
-	model       sapwood.Chooser
 	input       tree.Key[any]
 	completions tree.Key[[]string]
-	request     func(input any) sapwood.ChooseRequest
+	choice      tree.Key[sapwood.Choice] // receives each verdict
 
-	writes   [2]uint64 // of the input and the completions, which drop to zero if they are unset
-	version  uint64    // how often writes has changed
-	job      tree.Job[sapwood.Choice]
-	asked    stamp // the inputs of the job
-	choice   sapwood.Choice
-	answered stamp  // the inputs of choice
-	started  uint64 // the inputs' version when this run of the condition began
+	writes      [2]uint64 // of the input and the completions, which drop to zero if they are unset
+	version     uint64    // how often writes has changed
+	job         tree.Job[verdict]
+	asked       stamp  // the inputs of the job
+	askedWrites uint64 // of the input, then
+	verdict     verdict
+	answered    stamp  // the inputs of verdict
+	started     uint64 // the inputs' version when this run of the condition began
+}
+
+// A verdict is what a model made of an input.
+type verdict struct {
+	sapwood.Choice
+	probability float64 // for the port of that name
+	sure        bool
+}
+
+func verdictOf(question sapwood.Question, answer sapwood.Answer) verdict {
+	index := slices.Index(decision.Options(question), answer.Option)
+	choice := sapwood.Choice{Index: index, Text: answer.Option, Probabilities: answer.Probabilities}
+	return verdict{Choice: choice, probability: answer.Probability, sure: answer.Sure && index >= 0}
+}
+
+// withThreshold returns a question as the condition asks it at a place.
+func (c *condition) withThreshold(place *tree.Place, question sapwood.Question) sapwood.Question {
+	question.Threshold = decision.Threshold(place, sureFrom.Value(c.Element))
+	return question
+}
+
+// A questioner gets a condition its verdicts.
+type questioner interface {
+	// ask starts the condition's job, or has it accept a verdict at once.
+	ask(place *tree.Place, input any)
 }
 
 // newCondition also serves an element that has only some of the ports of a decision.
-func newCondition(e *tree.Element, input string, request func(any) sapwood.ChooseRequest) condition {
+func newCondition(e *tree.Element, input string) condition {
 	if least := threshold.Value(e); !(least >= 0 && least <= 1) {
 		e.Errorf("the threshold is %v; give a probability, from 0 to 1", least)
 	}
-	return condition{Element: e, model: service.Chooser.Value(e), input: tree.NewKey[any](input, ""), completions: completions.Key(e), request: request}
-}
-
-func (c condition) node() tree.Node {
-	return c.Define(func() tree.Behavior { return new(c) }).Passive()
+	return condition{Element: e, input: tree.NewKey[any](input, ""), completions: completions.Key(e), choice: wholeChoice.Key(e)}
 }
 
 // A stamp identifies a state of a condition's inputs.
@@ -161,18 +72,10 @@ func (s *stamp) confirm(current stamp) {
 	}
 }
 
-func (c *condition) Tick(place *tree.Place) (tree.Status, error) {
-	status, err := c.consult(place, place.Status() != tree.Running)
-	if status == tree.Success && !c.holds(place.Board()) {
-		return tree.Failure, nil
-	}
-	return status, err
-}
-
 func (c *condition) Halt(*tree.Place) { c.job.Cancel() }
 
-// consult succeeds when there is a choice to act on, and is Running until then.
-func (c *condition) consult(place *tree.Place, starting bool) (tree.Status, error) {
+// consult succeeds when there is a verdict to act on, and is Running until then.
+func (c *condition) consult(place *tree.Place, starting bool, q questioner) (tree.Status, error) {
 	board := place.Board()
 	writes := [2]uint64{c.input.Writes(board), c.completions.Writes(board)}
 	if writes[0] == 0 {
@@ -186,72 +89,76 @@ func (c *condition) consult(place *tree.Place, starting bool) (tree.Status, erro
 	if starting {
 		c.started = current.version
 	}
-	if err := c.collect(board); err != nil {
+	v, done, err := c.job.Collect()
+	if err != nil {
 		return tree.Idle, err
+	}
+	if done {
+		c.accept(board, v)
 	}
 	c.asked.confirm(current)
 	c.answered.confirm(current)
 
-	usable := c.answered.version >= c.started
-	wantsScore := !usable
-	if limit := maxAge.Value(c.Element); limit > 0 {
-		usable = c.answered.version > 0 && current.newest.Sub(c.answered.newest) <= limit
-		wantsScore = c.answered.version != current.version
-	}
-	if wantsScore && !c.job.Busy() {
+	if c.wantsVerdict() && !c.job.Busy() {
+		input, inputWrites := c.input.Read(board)
+		c.writes[0] = inputWrites // another goroutine may have written it during this tick
+		c.askedWrites = inputWrites
 		c.asked = current
-		c.score(place)
+		q.ask(place, input)
 	}
-	if !usable {
+	if !c.isUsable(current.newest) {
 		return tree.Running, nil
 	}
 	place.AsOf(c.answered.newest)
 	return tree.Success, nil
 }
 
-func (c *condition) collect(board *tree.Blackboard) error {
-	choice, done, err := c.job.Collect()
-	if !done || err != nil {
-		return err
+func (c *condition) wantsVerdict() bool {
+	if maxAge.Value(c.Element) > 0 {
+		return c.answered.version != c.version
 	}
-	c.choice = choice
+	return c.answered.version < c.started
+}
+
+func (c *condition) isUsable(now time.Time) bool {
+	if limit := maxAge.Value(c.Element); limit > 0 {
+		return c.answered.version > 0 && now.Sub(c.answered.newest) <= limit
+	}
+	return c.answered.version >= c.started
+}
+
+// accept takes the verdict on the inputs that were last asked about.
+func (c *condition) accept(board *tree.Blackboard, v verdict) {
+	c.verdict = v
 	c.answered = c.asked
-	wholeChoice.Key(c.Element).Set(board, choice)
-	answerText.Key(c.Element).Set(board, choice.Text)
-	probability.Key(c.Element).Set(board, c.probability())
-	return nil
+	c.choice.Set(board, v.Choice)
+	answerText.Key(c.Element).Set(board, v.Text)
+	probability.Key(c.Element).Set(board, v.probability)
 }
 
-// probability is zero for a choice that has none.
-func (c *condition) probability() float64 {
-	if c.choice.Index >= len(c.choice.Probabilities) {
-		return 0
+// consultYesOrNo succeeds for a sure first option. Any doubt goes to an IfUnsure, or fails.
+func (c *condition) consultYesOrNo(place *tree.Place, q questioner) (tree.Status, error) {
+	status, err := c.consult(place, place.Status() != tree.Running, q)
+	switch {
+	case status != tree.Success:
+		return status, err
+	case !c.verdict.sure && decision.Raise(place):
+		return tree.Running, nil
+	case c.verdict.sure && c.verdict.Index == 0:
+		return tree.Success, nil
 	}
-	return c.choice.Probabilities[c.choice.Index]
+	return tree.Failure, nil
 }
 
-func (c *condition) holds(board *tree.Blackboard) bool {
-	if rule := ruleKey.Key(c.Element).Get(board); rule != nil {
-		return rule(c.choice)
-	}
-	if rule := ruleCode.Value(c.Element); rule != nil {
-		return rule(c.choice)
-	}
-	accepted := accept.Value(c.Element)
-	isAccepted := accepted == nil && c.choice.Index == 0 || slices.Contains(accepted, c.choice.Text)
-	return isAccepted && c.probability() >= threshold.Value(c.Element)
-}
-
-func (c *condition) score(place *tree.Place) {
-	input, writes := c.input.Read(place.Board())
-	written := c.completions.Get(place.Board())
-	c.writes[0] = writes // another goroutine may have written it during this tick
-	c.job.Start(place, func(ctx context.Context) (_ sapwood.Choice, err error) {
-		request := c.request(input)
-		request.Pin = cmp.Or(request.Pin, place.Path())
-		if request.Completions, err = completionsOf(request.Completions, written); err != nil {
-			return sapwood.Choice{}, err
-		}
-		return c.model.Choose(ctx, request)
+var unsureModel = catalog.Declare(tree.ControlNode, "IfUnsure", "Runs its first child, or its second once a decision there is unsure.",
+	func(e *tree.Element) tree.Node {
+		e.NeedChildren(2, 2)
+		return e.Define(func() tree.Behavior { return &decision.Branch{} })
 	})
+
+// IfUnsure returns a control that runs a child and gives its status. If a deciding node at or
+// below that child is unsure, the child is halted there, and the unsure branch runs in its
+// place. The nearest IfUnsure takes the doubt.
+func IfUnsure(name string, child, unsure tree.Node) tree.Node {
+	return unsureModel.New(name, []tree.Node{child, unsure})
 }

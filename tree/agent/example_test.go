@@ -4,26 +4,17 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"strings"
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 )
 
 // scripted stands in for a model from engine.Open and a speaker from
 // speech.OpenSpeaker.
-type scripted struct{}
-
-func (scripted) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	choice := sapwood.Choice{Index: 1, Probabilities: make([]float64, len(request.Completions))}
-	if strings.Contains(fmt.Sprint(request.Prompt), "I must dash") {
-		choice.Index = 0
-	}
-	choice.Probabilities[choice.Index] = 1
-	return choice, nil
-}
+type scripted struct{ stub.Decider }
 
 func (scripted) Generate(_ context.Context, request sapwood.GenerateRequest) (sapwood.Reply, error) {
 	reply := sapwood.Reply{Text: "Hello yourself.", Finish: sapwood.FinishEnd}
@@ -36,7 +27,8 @@ func (scripted) Speak(_ context.Context, request sapwood.SpeakRequest) (sapwood.
 }
 
 func ExampleAsk() {
-	var model, voice scripted
+	model := scripted{stub.YesTo("I must dash")}
+	voice := model
 	heard := tree.NewKey[string]("heard", "what the user said last")
 
 	goodbye := tree.New(tree.Sequence("goodbye",

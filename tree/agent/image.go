@@ -38,26 +38,26 @@ func ReadImage(name string, path tree.Key[string], image tree.Key[sapwood.Image]
 	return readImageModel.New(name, nil, imagePath.Is(path), imageOut.Is(image))
 }
 
-var askImageModel = catalog.Declare(tree.ConditionNode, "AskImage", "Succeeds if a vision model answers yes to a question about a picture.", func(e *tree.Element) tree.Node {
+var askImageModel = catalog.Declare(tree.ConditionNode, "AskImage", "Succeeds if a vision model answers yes to a question about a picture.",
+	buildAskImage, service.Chooser, imageIn, yesOrNo, sureFrom, maxAge, chanceOfYes)
+
+func buildAskImage(e *tree.Element) tree.Node {
+	if len(yesExamples.Value(e))+len(noExamples.Value(e)) > 0 {
+		e.Errorf("a question about an image takes no examples, which are texts")
+	}
 	image := imageIn.Key(e)
-	c := newCondition(e, image.Name(), func(input any) sapwood.ChooseRequest {
-		picture, _ := input.(sapwood.Image)
-		message := sapwood.Message{Role: sapwood.User, Content: yesOrNo.Value(e) + " Answer with Yes or No.", Image: picture}
-		return sapwood.ChooseRequest{Prompt: sapwood.Chat(message), Completions: []string{"Yes", "No"}}
-	})
-	return c.node().Guard(func(place *tree.Place) (tree.Status, error) {
+	return buildAsk(e, image.Name()).Guard(func(place *tree.Place) (tree.Status, error) {
 		if image.Get(place.Board()).IsZero() {
 			return tree.Failure, nil
 		}
 		return tree.Idle, nil
 	})
-}, service.Chooser, imageIn, yesOrNo)
+}
 
-// AskImage returns a [CompletionCondition] that succeeds if a vision model answers
-// yes to a question about an image, such as "Is there a puppy in this picture?".
-// It fails while there is no image.
+// AskImage is [Ask] for a vision model and an image, with a question such as "Is there a
+// puppy in this picture?". It fails while there is no image.
 func AskImage(model sapwood.Chooser, image tree.Key[sapwood.Image], question string) tree.Node {
-	return askImageModel.New(question, nil, service.Chooser.Is(model), imageIn.Is(image), yesOrNo.Is(question))
+	return AskWith(question, model, Inquiry{Image: image, Question: question})
 }
 
 // A Description is what a [DescribeImage] node reads, asks and writes. Image is required.

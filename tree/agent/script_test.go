@@ -11,6 +11,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 )
 
@@ -66,11 +68,6 @@ type judge struct {
 
 func (j *judge) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
 	last := lastMessage(request.Prompt)
-	for _, probe := range append(farewellProbes[0][:], farewellProbes[1][:]...) {
-		if last == lastMessage(farewellRequest(probe).Prompt) { // calibration is not the chat's business
-			return sapwood.Choice{Index: 1, Probabilities: []float64{0, 1}}, nil
-		}
-	}
 	j.add(request)
 	if j.fail != nil {
 		if err := j.fail(last); err != nil {
@@ -83,6 +80,21 @@ func (j *judge) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapw
 	}
 	choice.Text, choice.Probabilities[choice.Index] = request.Completions[choice.Index], 1
 	return choice, pause(ctx, scoreTime)
+}
+
+// Decide says yes where Choose picks the first.
+func (j *judge) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	if decision.IsWarming(ctx) {
+		return sapwood.Decision{}, nil
+	}
+	prompt := sapwood.Chat(append(request.Input.Messages, sapwood.Message{Content: request.Input.Text})...)
+	if len(request.Input.Messages) > 0 {
+		prompt.ReplyStart = request.Questions[0].Text
+	}
+	if _, err := j.Choose(ctx, sapwood.ChooseRequest{Prompt: prompt, Completions: []string{"yes", "no"}}); err != nil {
+		return sapwood.Decision{}, err
+	}
+	return stub.YesTo("FIRST").Decide(ctx, sapwood.DecideRequest{Input: sapwood.Input{Text: lastMessage(prompt)}, Questions: request.Questions})
 }
 
 // A parrot streams the last message back after "Re: ". Its tokens are words.

@@ -1,18 +1,20 @@
 package agent
 
 import (
-	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decide"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
 // A Branch is one of the things that a [Select] node can do.
 type Branch struct {
-	// Description is what the model answers to pick the branch. A few plain
+	// Description says what the branch is for. A few plain
 	// words are best, and each branch needs its own.
 	Description string
 	// Examples are inputs that should pick it. Small models need two or three.
@@ -24,12 +26,13 @@ type Branch struct {
 type Selection struct {
 	Input    tree.Key[string]
 	Branches []Branch
-	// Default runs when no branch is likely enough. Without a Node, Select fails
-	// then. With a Description, such as "something else", the model can also pick it.
+	// Default runs when no branch is likely enough, unless an [IfUnsure] takes that. Without a
+	// Node, Select fails then. With a Description, such as "something else", the model can also pick it.
 	Default Branch
-	// Threshold is the least probability, from 0 to 1, that the best branch needs.
+	// Threshold is the least probability, from 0 to 1, that the best branch needs. With zero,
+	// the likeliest runs, or below an [IfUnsure], the model's own threshold holds.
 	Threshold float64
-	// Instruction replaces the sentence that comes before the list of descriptions.
+	// Instruction replaces the question, which asks what the person wants.
 	Instruction string
 	// Reactive goes on scoring new inputs while a branch runs. If another branch
 	// wins, the running one is halted before that starts.
@@ -42,16 +45,16 @@ var (
 	descriptions = tree.Constant[[]string]("descriptions", "A few words for each child, between semicolons. One more child is the default.")
 	otherwise    = tree.Constant[string]("otherwise", "Describes the default, so that the model can pick it too.").Default("")
 	examples     = tree.Constant[[]string]("examples", "Inputs for each description: | between inputs, and semicolons between descriptions.").Default("")
-	instruction  = tree.Constant[string]("instruction", "Replaces the sentence before the descriptions.").Default("")
+	instruction  = tree.Constant[string]("instruction", "Replaces the question, which asks what the person wants.").Default("")
 	reactive     = tree.Constant[bool]("reactive", "Whether to go on scoring new inputs while a child runs.").Default("false")
 	rawExamples  = service.Code[[][]string]("Examples") // those that the port examples cannot spell
 
 	selectModel = catalog.Declare(tree.ControlNode, "Select", "Runs the child whose description the model finds best for a text.", buildSelect,
-		service.Chooser, subject, descriptions, otherwise, examples, threshold, instruction, reactive, answerText, probability, wholeChoice)
+		service.Chooser, subject, descriptions, otherwise, examples, sureFrom, instruction, reactive, answerText, probability, wholeChoice)
 )
 
-// Select returns a control that has a model score its branches' descriptions
-// against the input, in one pass, and then runs the best branch and gives its
+// Select returns a control that has a model decide which of its branches' descriptions
+// fits the input, and then runs that branch and gives its
 // status. It waits for and keeps its answer as a [CompletionCondition] does, and
 // like one fails until the input is first written.
 func Select(name string, model sapwood.Chooser, s Selection) tree.Node {
@@ -79,7 +82,7 @@ func Select(name string, model sapwood.Chooser, s Selection) tree.Node {
 		given = examples.Is(nil)
 	}
 	return selectModel.New(name, children, service.Chooser.Is(model), subject.Is(s.Input), descriptions.Is(described[:count]), otherwise.Is(s.Default.Description),
-		given, threshold.Is(s.Threshold), instruction.Is(s.Instruction), reactive.Is(s.Reactive), wholeChoice.Is(s.Choice))
+		given, sureFrom.Is(s.Threshold), instruction.Is(s.Instruction), reactive.Is(s.Reactive), wholeChoice.Is(s.Choice))
 }
 
 func splitExamples(spelt []string) [][]string {
@@ -113,12 +116,25 @@ func buildSelect(e *tree.Element) tree.Node {
 	if stray := slices.Concat(groups[min(len(labels), len(groups)):]...); len(stray) > 0 {
 		e.Errorf("the examples %q have no description", stray)
 	}
-	initial := selector{condition: newCondition(e, subject.Key(e).Name(), selectRequest(instruction.Value(e), labels, groups)), branches: branches}
-	return e.Define(func() tree.Behavior { return new(initial) })
+	question := sapwood.Question{Kind: sapwood.OneOf, Text: instruction.Value(e), Keep: true}
+	groups = append(groups, make([][]string, len(labels))...)
+	for i, label := range labels {
+		if i < branches {
+			question.Options = append(question.Options, sapwood.Option{Name: label, Examples: groups[i]})
+		} else {
+			question.None = &sapwood.Option{Description: label, Examples: groups[i]}
+		}
+	}
+	decider := decide.With(service.Chooser.Value(e))
+	initial := selector{condition: newCondition(e, subject.Key(e).Name()), decider: decider, question: question, branches: branches}
+	warm := func(ctx context.Context, _ *tree.Place) { decision.Warm(ctx, decider, question) }
+	return e.Define(func() tree.Behavior { return new(initial) }).WarmUp(warm)
 }
 
 type selector struct {
 	condition
+	decider  sapwood.Decider
+	question sapwood.Question
 	branches int         // the child after them is the default
 	picked   *tree.Place // in this run
 }
@@ -130,12 +146,15 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 	}
 	if s.picked == nil || reactive.Value(s.Element) {
 		// Once a branch runs, each new input counts as a start, and so is scored.
-		status, err := s.consult(place, starting || s.picked != nil)
+		status, err := s.consult(place, starting || s.picked != nil, s)
 		if err != nil || status != tree.Success && s.picked == nil {
 			return status, err
 		}
-		best := s.choice.Index
-		if s.probability() < threshold.Value(s.Element) {
+		best := s.verdict.Index
+		if !s.verdict.sure {
+			if decision.Raise(place) {
+				return tree.Running, nil
+			}
 			best = s.branches
 		}
 		if best >= len(place.Children()) {
@@ -149,23 +168,17 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 	return s.picked.Tick()
 }
 
-// selectRequest puts the input last, so that all before it stays cached. The
-// examples take turns, since a run of one answer pulls a small model towards it.
-func selectRequest(task string, labels []string, groups [][]string) func(any) sapwood.ChooseRequest {
-	task = cmp.Or(task, "Answer each message with the one of these that fits it best, and nothing more:")
-	messages := []sapwood.Message{{Role: sapwood.System, Content: task + "\n" + strings.Join(labels, "\n")}}
-	for round := range len(slices.Concat(groups...)) {
-		for i, group := range groups[:min(len(groups), len(labels))] {
-			if round < len(group) {
-				messages = append(messages,
-					sapwood.Message{Role: sapwood.User, Content: group[round]},
-					sapwood.Message{Role: sapwood.Assistant, Content: labels[i]})
-			}
+func (s *selector) ask(place *tree.Place, input any) {
+	if only := decision.Options(s.question); len(only) == 1 {
+		s.accept(place.Board(), verdictOf(s.question, sapwood.Answer{Option: only[0], Probability: 1, Probabilities: []float64{1}, Sure: true}))
+		return
+	}
+	s.job.Start(place, func(ctx context.Context) (verdict, error) {
+		answer, err := decision.One(ctx, s.decider, inputOf(input), s.withThreshold(place, s.question))
+		v := verdictOf(s.question, answer)
+		if v.Index == s.branches {
+			v.Text = s.question.None.Description
 		}
-	}
-	return func(input any) sapwood.ChooseRequest {
-		text, _ := input.(string)
-		prompt := sapwood.Chat(append(slices.Clip(messages), sapwood.Message{Role: sapwood.User, Content: text})...)
-		return sapwood.ChooseRequest{Prompt: prompt, Completions: labels, EndOfTurn: true}
-	}
+		return v, err
+	})
 }

@@ -3,31 +3,43 @@ package agent
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 )
 
-// A matcher picks the completion that its input starts with, or else the first.
+// A matcher picks the option that its input starts with, or else the last.
 // It is sure of it unless the input ends in a question mark.
-type matcher struct{ record[sapwood.ChooseRequest] }
+type matcher struct {
+	sapwood.Chooser
+	record[sapwood.DecideRequest]
+}
 
-func (m *matcher) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
+func (m *matcher) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	if decision.IsWarming(ctx) {
+		return sapwood.Decision{}, nil
+	}
 	m.add(request)
-	input := lastMessage(request.Prompt)
-	if input == "break" {
-		return sapwood.Choice{}, errBroken
+	if request.Input.Text == "break" {
+		return sapwood.Decision{}, errBroken
 	}
-	choice := sapwood.Choice{Probabilities: make([]float64, len(request.Completions))}
-	choice.Index = max(0, slices.IndexFunc(request.Completions, func(text string) bool { return strings.HasPrefix(input, text) }))
-	if choice.Probabilities[choice.Index] = 1; strings.HasSuffix(input, "?") {
-		choice.Probabilities[choice.Index] = 0.5
+	if err := pause(ctx, scoreTime); err != nil {
+		return sapwood.Decision{}, err
 	}
-	return choice, pause(ctx, scoreTime)
+	return stub.Decider(func(text string, _ sapwood.Question) (string, float64) {
+		word, isUnsure := strings.CutSuffix(strings.Fields(text)[0], "?")
+		if isUnsure {
+			return word, 0.55
+		}
+		return word, 1
+	}).Decide(ctx, request)
 }
 
 // errands returns a selection whose branches run until they are halted, and log
@@ -66,20 +78,16 @@ func TestSelectRunsTheBestBranchOrTheDefault(t *testing.T) {
 	}
 }
 
-func TestSelectAsksWithItsExamplesAndTheInputLast(t *testing.T) {
+func TestSelectAsksWithItsExamples(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		model, selection := &matcher{}, errands(new([]string))
 		selection.Default, selection.Instruction = Branch{}, "Pick:"
 		bt := tree.New(Select("pick", model, selection), nil)
 		sensed.Set(bt.Board(), "dock?")
 		mustRun(t, bt, tree.Failure) // too unsure, and there is no default
-		request := model.all()[0]
-		var got []string
-		for _, message := range request.Prompt.Messages {
-			got = append(got, message.Content)
-		}
-		want := []string{"Pick:\ngo\ndock", "off you go", "go", "charge", "dock", "move", "go", "dock?"}
-		if !slices.Equal(got, want) || !request.EndOfTurn || request.Pin != "pick" {
+		options := []sapwood.Option{{Name: "go", Examples: []string{"off you go", "move"}}, {Name: "dock", Examples: []string{"charge"}}}
+		want := []sapwood.Question{{Kind: sapwood.OneOf, Text: "Pick:", Options: options, Threshold: 0.6, Keep: true}}
+		if request := model.all()[0]; request.Input.Text != "dock?" || !reflect.DeepEqual(request.Questions, want) {
 			t.Errorf("asked %+v", request)
 		}
 	})

@@ -53,31 +53,27 @@ func VoiceChat(model sapwood.Generator, classifier sapwood.Chooser, listener sap
 
 func buildVoiceChat(e *tree.Element) tree.Node {
 	c := newChat(e)
-	farewell := NewFarewell(service.Chooser.Value(e))
 	turns := chatOf(
 		c.hear(),
-		farewellModel.Label("farewell", farewell.node()),
+		ChatFarewell("farewell", service.Chooser.Value(e)),
 		goodbyeModel.Label("say goodbye", c.answer((*answer).goodbye)),
 		replyModel.Label("reply", c.answer((*answer).reply)),
 	)
 	return tree.Sequence("",
-		tree.Slow("warm up", func(place *tree.Place) (tree.Work, error) { return c.newAnswer(place.Board()).warmUp(farewell), nil }).Passive(),
+		tree.Slow("warm up", func(place *tree.Place) (tree.Work, error) { return c.newAnswer(place.Board()).warmUp(), nil }).Passive(),
 		tree.Define("Duplex", "listen", func() tree.Behavior { return &duplex{chat: c} }, turns),
 	)
 }
 
 // warmUp computes what every turn's prompts begin with, so that the first answer
 // is as quick as the rest.
-func (a *answer) warmUp(farewell *Farewell) tree.Work {
+func (a *answer) warmUp() tree.Work {
 	a.heard.Content = "Hello"
 	return func(ctx context.Context) (tree.Finish, error) {
 		request := a.request(a.load())
 		request.MaxTokens = 1
 		request.Stream = func(sapwood.Chunk) error { return nil }
 		_, err := a.model.Generate(ctx, request)
-		if err == nil {
-			_, _, err = farewell.Check(ctx, a.heard.Content)
-		}
 		if err != nil && !turn.TooLong(err) { // a turn deals with that
 			return nil, err
 		}

@@ -54,6 +54,7 @@ func (a Agent) supply(models []Model) []Model {
 	}
 	if a.Channel.Lines != nil || a.Channel.Listener != nil {
 		services["Channel"] = a.Channel
+		services["Channel.Preempt"] = a.Channel
 	}
 	for i := range models {
 		models[i].Traits.Services = services
@@ -83,6 +84,8 @@ type Needs struct {
 	Speaker   bool // for Say and Speak, a chat or a Conversation
 
 	Listener, Transcriber, Lines, Channel bool
+	// Preempt says that a route may pre-empt, so the Channel must pass on lines as they come.
+	Preempt bool
 }
 
 // ErrSharedLines is the error of a tree in which two readers would compete for typed lines.
@@ -114,5 +117,6 @@ func (r *Registry) Needs(d *Document, id string) (Needs, error) {
 		Generator: wants["Generator"],
 		Speaker:   wants["Speaker"] || wants["Chat.Speaker"] || wants["Channel"],
 		Listener:  wants["Listener"], Transcriber: wants["Transcriber"], Lines: wants["Lines"], Channel: wants["Channel"],
+		Preempt: wants["Channel.Preempt"],
 	}, nil
 }

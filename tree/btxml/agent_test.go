@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 )
@@ -44,6 +46,15 @@ func (p *puppet) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwo
 	}
 	c.Text, c.Probabilities[c.Index], c.Probabilities[1-c.Index] = request.Completions[c.Index], 0.99, 0.01
 	return c, nil
+}
+
+func (p *puppet) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
+		if strings.Contains(text+question.Text, "FIRST") {
+			return decision.Options(question)[0], 0.99
+		}
+		return decision.Options(question)[1], 0.99
+	}).Decide(ctx, request)
 }
 
 func (p *puppet) Generate(_ context.Context, request sapwood.GenerateRequest) (sapwood.Reply, error) {

@@ -9,18 +9,25 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog"
 )
 
 // A parrot writes its replies in turn, and says yes only of a rude text.
-type parrot struct{ replies []string }
+type parrot struct {
+	sapwood.Chooser
+	replies []string
+}
 
-func (p *parrot) Choose(_ context.Context, r sapwood.ChooseRequest) (sapwood.Choice, error) {
-	if strings.Contains(r.Prompt.Messages[len(r.Prompt.Messages)-1].Content, "rude") || r.Prompt.ReplyStart == "Tool:" {
-		return sapwood.Choice{Probabilities: []float64{1, 0}}, nil
-	}
-	return sapwood.Choice{Index: 1, Probabilities: []float64{0, 1}}, nil
+func (p *parrot) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
+		if question.Kind != sapwood.Predicate || strings.Contains(text, "rude") {
+			return decision.Options(question)[0], 1
+		}
+		return sapwood.No, 1
+	}).Decide(ctx, request)
 }
 
 func (p *parrot) Generate(_ context.Context, r sapwood.GenerateRequest) (reply sapwood.Reply, _ error) {
@@ -46,7 +53,7 @@ func TestEveryDialogueNodeWorksFromXML(t *testing.T) {
 		<Improvise description="Go on."><Allow action="talk" description="Talks."><Reply tools="note" max_steps="1"/></Allow></Improvise>
 		<OutputRail question="Is it bad?" blocked="a | b" passed="c" threshold="0.9" refusal="Hush."><Tell text="rude :{ | never"/></OutputRail>
 		<End/><AlwaysFailure/></Sequence></InputRail></Conversation>`)
-	model, noted := &parrot{[]string{`{"answer": "jam"}`, `{"answer": [{"action": "talk"}]}`, "5", "Done."}}, 0
+	model, noted := &parrot{replies: []string{`{"answer": "jam"}`, `{"answer": [{"action": "talk"}]}`, "5", "Done."}}, 0
 	note := dialog.NewTool("note", "", func(_ context.Context, n int) (int, error) { noted = n; return n, nil })
 	script := must(dialog.ParseScript("true?\n> rude\nNo.\na|b?\n> what\nEh?\ntrue?\n(silence 1m)\nHello?\na|b?\n> b2, big\n> c3, little\nChanged.\n> ok\nsmall\n8/c3\nDone.\nHush.\n(end)"))
 	err := script.Play(t.Context(), func(channel dialog.Channel, clock tree.Clock) (*tree.Tree, error) {

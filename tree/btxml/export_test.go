@@ -164,7 +164,7 @@ func TestAWrittenDialogueHoldsTheSameConversation(t *testing.T) {
 	script := must(dialog.ParseScript("true?\n> rude\nNo.\na|b?\n(silence 1m)\nHello?\na|b?\n> NYC, b2, 3 seats\n3 to New York, 8 12!\nDone.\n(end)"))
 	for _, isWritten := range []bool{false, true} {
 		err := script.Play(t.Context(), func(channel dialog.Channel, clock tree.Clock) (*tree.Tree, error) {
-			model := &parrot{[]string{`{"answer": "jam"}`, `{"answer": 3}`, `{"answer": [{"action": "talk"}]}`, "Done."}}
+			model := &parrot{replies: []string{`{"answer": "jam"}`, `{"answer": 3}`, `{"answer": [{"action": "talk"}]}`, "Done."}}
 			root := dialog.Conversation("", channel, &dialog.Options{Chooser: model, Generator: model, Properties: map[string]any{"n": 7, "code": "12"}}, form)
 			if isWritten {
 				root = readBack(t, root, Agent{Chooser: model, Generator: model, Channel: channel}.Models()...)

@@ -4,7 +4,6 @@ package dialog
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -21,15 +20,13 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/labelled"
-	"github.com/sapwood/sapwood/tree/dialog/internal/similar"
 )
 
 var (
-	rowsEach = flag.Int("rows", 20, "the rows to classify of each intent")
-	split    = flag.String("split", "val", "the rows to classify: val, or for tuning, the rest of train")
-	parse    = flag.Int("parse", 1, "generate and parse for one row in so many")
-	lastTurn = flag.Int("turns", 500, "the turns of the long conversation")
-	nearest  = flag.Int("retrieve", 10, "generate and parse after retrieved examples for one row in so many")
+	rowsEach   = flag.Int("rows", 20, "the rows to classify of each intent")
+	split      = flag.String("split", "val", "the rows to classify: val, or for tuning, the rest of train")
+	parseEvery = flag.Int("parse", 1, "generate and parse for one row in so many")
+	lastTurn   = flag.Int("turns", 500, "the turns of the long conversation")
 )
 
 func defaultModel(t *testing.T) *engine.Model {
@@ -65,20 +62,23 @@ func spread(texts []string, count int, offset float64) (taken []string) {
 	return taken
 }
 
-// A parser answers the classifier's own prompt by writing a line, and looking it up.
-type parser struct {
-	sapwood.Generator
-	names []string
-}
-
-func (p parser) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	reply, err := p.Generate(ctx, sapwood.GenerateRequest{Prompt: request.Prompt, Stop: []string{"\n"}, MaxTokens: 16})
-	choice := sapwood.Choice{Probabilities: make([]float64, len(request.Completions))}
-	if choice.Index = slices.Index(p.names, strings.ReplaceAll(strings.TrimSpace(reply.Text), " ", "_")); choice.Index < 0 {
-		choice.Index = len(p.names)
+// parse has a model write an intent's name after all the examples, and looks it up.
+func parse(t *testing.T, model sapwood.Generator, intents []Intent, text string) string {
+	var names []string
+	var examples strings.Builder
+	for _, intent := range intents {
+		names = append(names, inWords(intent.Name))
 	}
-	choice.Probabilities[choice.Index] = 1
-	return choice, err
+	for i := range 5 {
+		for _, intent := range intents {
+			fmt.Fprintf(&examples, "%q is: %s\n", intent.Examples[i], inWords(intent.Name))
+		}
+	}
+	prompt := sapwood.Chat(sapwood.Message{Role: sapwood.User, Content: "Label each text as one of these: " + strings.Join(names, ", ") + "."})
+	prompt.ReplyStart = fmt.Sprintf("%s%q is:", &examples, text)
+	reply, err := model.Generate(t.Context(), sapwood.GenerateRequest{Prompt: prompt, Stop: []string{"\n"}, MaxTokens: 16})
+	must(t, err)
+	return strings.ReplaceAll(strings.TrimSpace(reply.Text), " ", "_")
 }
 
 // A rival is a way to generate and parse, and its record on the rows that it is given.
@@ -106,20 +106,7 @@ func median(values []float64) float64 {
 type tally struct {
 	rows, scored, strays, unhandled float64
 	times                           []float64
-	samePrompt, retrieving          rival
-}
-
-// retrieve has a classifier show each text only its nearest examples, as Colang does.
-func retrieve(c *Classifier) {
-	if c.index != nil { // it does already, and must not find scoring's prompt in the cache
-		c.task += "\n"
-		return
-	}
-	var texts []string
-	for _, line := range c.examples {
-		texts = append(texts, fold(line[:strings.LastIndex(line, " is:")]))
-	}
-	c.index = similar.NewIndex(texts)
+	parsing                         rival
 }
 
 func (y *tally) add(t *testing.T, model *engine.Model, names []string, train, rows map[string][]string) {
@@ -127,46 +114,41 @@ func (y *tally) add(t *testing.T, model *engine.Model, names []string, train, ro
 	for _, name := range names {
 		intents = append(intents, Intent{name, spread(train[name], 5, 0)})
 	}
-	timed := func(chooser sapwood.Chooser, adjust func(*Classifier)) func(text, want string) (right, seconds float64) {
-		classifier, err := NewClassifier(chooser, intents, 0)
+	classifier, err := NewClassifier(model, intents, 0)
+	must(t, err)
+	deciding := func(text string) string {
+		found, err := classifier.Classify(t.Context(), text)
 		must(t, err)
-		adjust(classifier)
-		return func(text, want string) (right, seconds float64) {
-			began := time.Now()
-			found, err := classifier.Classify(t.Context(), text)
-			if must(t, err); found.Intent == want {
-				right = 1
-			} else if *split == "train" {
-				t.Logf("%T %q is %q, not %v", chooser, text, want, found)
-			}
-			return right, time.Since(began).Seconds()
-		}
+		return found.Intent
 	}
-	asItIs := func(*Classifier) {}
-	scoring, parsing, retrieving := timed(model, asItIs), timed(parser{model, names}, asItIs), timed(parser{model, names}, retrieve)
-	scoring("warm the cache", "")
+	parsing := func(text string) string { return parse(t, model, intents, text) }
+	timed := func(classify func(string) string, text, want string) (right, seconds float64) {
+		began := time.Now()
+		if classify(text) == want {
+			right = 1
+		}
+		return right, time.Since(began).Seconds()
+	}
+	deciding("warm the cache")
 	for _, name := range names {
 		for _, text := range spread(rows[name], *rowsEach, 0.53) {
-			right, seconds := scoring(text, name)
-			y.rows, y.scored, y.times = y.rows+1, y.scored+right, append(y.times, seconds)
-			if len(names) < 150 && int(y.rows)%*parse == 0 {
-				// Its first word has a capital, or it would find the text in the cache.
-				parsed, _ := parsing(text, name)
-				_, slower := parsing(strings.ToUpper(text[:1])+text[1:], name)
-				y.samePrompt.add(right, parsed, slower/seconds)
-			}
-			if int(y.rows)%*nearest == 0 {
-				parsed, slower := retrieving(text, name)
-				y.retrieving.add(right, parsed, slower/seconds)
+			right, seconds := timed(deciding, text, name)
+			y.rows++
+			y.scored += right
+			y.times = append(y.times, seconds)
+			if len(names) < 150 && int(y.rows)%*parseEvery == 0 {
+				parsed, slower := timed(parsing, text, name)
+				y.parsing.add(right, parsed, slower/seconds)
 			}
 		}
 	}
 	for _, text := range spread(rows["oos"], *rowsEach*len(names)/5, 0.9*y.rows/(y.rows+100)) {
-		right, _ := scoring(text, "")
-		y.strays, y.unhandled = y.strays+1, y.unhandled+right
+		right, _ := timed(deciding, text, "")
+		y.strays++
+		y.unhandled += right
 	}
-	t.Logf("so far %.1f%% of %v rows, at %.0f ms; %.1f%% of %v out of scope\nparsing after the same prompt: %v\nafter retrieved examples: %v",
-		100*y.scored/y.rows, y.rows, 1000*median(y.times), 100*y.unhandled/y.strays, y.strays, &y.samePrompt, &y.retrieving)
+	t.Logf("so far %.1f%% of %v rows, at %.0f ms; %.1f%% of %v out of scope\ngenerating and parsing: %v",
+		100*y.scored/y.rows, y.rows, 1000*median(y.times), 100*y.unhandled/y.strays, y.strays, &y.parsing)
 }
 
 func TestFullIntents(t *testing.T) {
@@ -180,7 +162,7 @@ func TestFullIntents(t *testing.T) {
 		all = append(all, domains[domain]...)
 		t.Run(domain, func(t *testing.T) { each.add(t, model, domains[domain], train, rows) })
 	}
-	if each.scored < 0.85*each.rows || each.samePrompt.scored < each.samePrompt.parsed {
+	if each.scored < 0.85*each.rows || each.parsing.scored < each.parsing.parsed {
 		t.Error("want 85% within a domain, and no less than by parsing")
 	}
 	t.Run("all", func(t *testing.T) {

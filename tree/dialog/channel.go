@@ -10,7 +10,8 @@ import (
 // Every field may be left out. The functions are called one at a time, off the
 // ticking goroutine.
 type Channel struct {
-	// Lines are received during ticks, and only while a question waits. Closing it
+	// Lines are received during ticks, and only while a question waits or
+	// a route can be pre-empted. Closing it
 	// ends the conversation, which can later be resumed.
 	Lines <-chan string
 
@@ -56,7 +57,9 @@ func (c *conversation) next(taker *asking) (string, bool) {
 		return "", false
 	}
 	c.taker = taker
-	c.waited = c.waited || c.History.take(text)
+	if c.waited == 0 && c.History.take(text) {
+		c.waited = 1
+	}
 	c.earlyLines = 0
 	c.stoppedMidTurn = false
 	return text, true
@@ -65,17 +68,21 @@ func (c *conversation) next(taker *asking) (string, bool) {
 func (c *conversation) done() {
 	c.turns.Done()
 	c.taker = nil
-	c.waited = false
+	c.waited = max(c.waited-1, 0)
 }
 
 // setEarlyLinesAside comes before the agent asks something. A line that was sent from a
 // page before the person saw the question stays in the transcript, but cannot be the answer.
 func (c *conversation) setEarlyLinesAside(asker *tree.Place) {
+	count := 0
 	if c.lastAsker != nil && c.lastAsker != asker {
 		c.earlyLines = min(len(c.turns.Lines), len(c.History.Waiting()))
+		if c.taker == nil { // those that were overheard
+			count = min(c.waited, len(c.turns.Messages()))
+			c.setAside(count)
+		}
 	}
 	c.lastAsker = asker
-	count := 0
 	for range c.earlyLines {
 		select {
 		case line := <-c.turns.Lines:
@@ -90,4 +97,20 @@ func (c *conversation) setEarlyLinesAside(asker *tree.Place) {
 	if count > 0 {
 		c.turns.Notify("That was sent before the next question, so it is not taken as the answer.")
 	}
+}
+
+// setAside takes the oldest messages that await an answer, and keeps them for the transcript alone.
+func (c *conversation) setAside(count int) {
+	for range count {
+		c.History.noteEntry(entry{sapwood.Message{Role: sapwood.User, Content: c.takeOldest()}, true})
+	}
+}
+
+// takeOldest takes a message that awaits an answer, also from a question that is dealing with it.
+func (c *conversation) takeOldest() string {
+	if c.taker != nil {
+		c.taker.letGo()
+	}
+	c.waited = max(c.waited-1, 0)
+	return c.turns.TakeOldest()
 }

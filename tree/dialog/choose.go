@@ -32,6 +32,9 @@ const (
 // choose returns the route that takes a message.
 func (a *asking) choose(r *reading, intent string) pick {
 	answer := a.bestMatch(r, intent)
+	if answer.preempts() {
+		return answer
+	}
 	change, verdict := a.changeOfMind(r, intent, answer)
 	switch {
 	case verdict == changed:
@@ -47,7 +50,7 @@ func (a *asking) choose(r *reading, intent string) pick {
 }
 
 // bestMatch returns the route with the best score, of this question or, as a detour, of
-// one above. A score is halved for each level up, and the nearest wins a tie.
+// one above. A score is halved for each level up, unless its route pre-empts. The nearest wins a tie.
 func (a *asking) bestMatch(r *reading, intent string) pick {
 	var best pick
 	tied := false
@@ -55,11 +58,14 @@ func (a *asking) bestMatch(r *reading, intent string) pick {
 	for _, level := range a.levels() {
 		for _, child := range level.place.Children() {
 			isDetour := level != a
-			if slices.Contains(level.Routes, child.Path()) || isDetour && routeOf(child.Node()).Intent.Name == "" {
+			isOut := slices.Contains(level.Routes, child.Path()) || isDetour && routeOf(child.Node()).Intent.Name == ""
+			if isOut && !isPreempting(child) {
 				continue
 			}
 			p, ok := level.match(child, intent, r)
-			p.score *= weight
+			if !isPreempting(child) {
+				p.score *= weight
+			}
 			switch {
 			case !ok, p.score < best.score:
 			case p.score > best.score, p.taker == best.taker && covers(p, best):
@@ -212,19 +218,24 @@ func (a *asking) levels() (all []*asking) {
 	return all
 }
 
-// intents returns those of all the levels. An example of two is the nearer one's.
-func (a *asking) intents() (all []Intent) {
-	for _, level := range a.levels() {
+// intentsAt returns those of a question and of the questions around it. An example of two is the nearer one's.
+func intentsAt(place *tree.Place) (all []Intent) {
+	for ; place != nil; place = place.Parent() {
+		if !isQuestion(place) {
+			continue
+		}
 		nearer := map[string]bool{}
 		for _, intent := range all {
 			for _, example := range intent.Examples {
 				nearer[fold(example)] = true
 			}
 		}
-		for _, child := range level.place.Children() {
-			intent := routeOf(child.Node()).Intent
-			intent.Examples = slices.DeleteFunc(slices.Clone(intent.Examples), func(example string) bool { return nearer[fold(example)] })
-			all = withIntent(all, intent)
+		for _, child := range place.Children() {
+			if r := routeOf(child.Node()); r != nil {
+				intent := r.Intent
+				intent.Examples = slices.DeleteFunc(slices.Clone(intent.Examples), func(example string) bool { return nearer[fold(example)] })
+				all = withIntent(all, intent)
+			}
 		}
 	}
 	return all

@@ -30,7 +30,8 @@ type Options struct {
 	Instructions, Sample string
 
 	// History keeps what is said, and if it has a [Store], all that is needed to
-	// go on after a restart. By default it is the zero History, in memory.
+	// go on after a restart. By default it is in memory, and recalls through the Generator
+	// if that is also a [sapwood.Embedder].
 	History *History
 
 	// Threshold is the least probability of an intent; see [NewClassifier].
@@ -82,11 +83,13 @@ func buildConversation(e *tree.Element) tree.Node {
 			return errors.New("a tree can have only one Conversation")
 		}
 		c := &conversation{
-			Options: o, turns: channel.engine(), showsTranscript: channel.ShowsTranscript, root: place,
+			Options: o, decider: deciderOf(o.Chooser), turns: channel.engine(), showsTranscript: channel.ShowsTranscript, root: place,
 			questions: map[*tree.Place]*asking{}, plans: map[*tree.Place][]step{}, errands: make(chan errand),
 			places: placesBelow(place), prints: fingerprints{map[*tree.Place]string{}, map[*tree.Place]string{}, o.Properties},
 		}
-		c.History = cmp.Or(c.History, &History{})
+		if c.History == nil {
+			c.History = &History{past: turn.PastFor(o.Generator)}
+		}
 		c.trail = newTrail(c)
 		c.forget()
 		conversationKey.Set(place.Board(), c)
@@ -151,6 +154,7 @@ var conversationKey = tree.NewKey[*conversation]("@dialog", "the conversation's 
 // and the fields that say otherwise.
 type conversation struct {
 	Options
+	decider         sapwood.Decider // nil without a Chooser
 	turns           turn.Engine
 	showsTranscript bool
 	root            *tree.Place
@@ -172,13 +176,14 @@ type conversation struct {
 	stoppedMidTurn bool
 
 	taker            *asking // the question that is dealing with the message
-	waited           bool    // that message is among the history's waiting lines
+	waited           int     // how many of the messages that have been received are among the history's waiting lines
 	early            *earlyAnswer
 	earlyLines       int         // that were waiting before the conversation started
 	lastAsker        *tree.Place // the node that last asked something
 	left, ended      bool        // the lines were closed; an End was reached
 	loaded           bool        // from the history's store
 	waiting, working bool        // in this tick, some node waited for the person; some node had work to do
+	overhearing      bool        // in this tick, a route could have been pre-empted
 	quietSince       time.Time
 
 	// For any goroutine:
@@ -240,6 +245,7 @@ func (h *host) Tick(place *tree.Place) (tree.Status, error) {
 func (c *conversation) prepare() error {
 	c.waiting = false
 	c.working = false
+	c.overhearing = false
 	clears := c.History.timesCleared()
 	cleared := clears != c.clears
 	if cleared {

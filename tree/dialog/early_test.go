@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 )
 
@@ -121,8 +124,14 @@ func (s *stage) Generate(ctx context.Context, request sapwood.GenerateRequest) (
 	return sapwood.Reply{}, request.Stream(sapwood.Chunk{Text: "Noted."})
 }
 
-func (s *stage) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
-	return sapwood.Choice{Probabilities: make([]float64, len(request.Completions))}, nil
+func (s *stage) Choose(context.Context, sapwood.ChooseRequest) (sapwood.Choice, error) {
+	return sapwood.Choice{}, errors.ErrUnsupported
+}
+
+// Decide picks the first option.
+func (s *stage) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	first := func(_ string, question sapwood.Question) (string, float64) { return decision.Options(question)[0], 1 }
+	return stub.Decider(first).Decide(ctx, request)
 }
 
 func (s *stage) Load(context.Context) (Record, error) { return Record{}, nil }
@@ -203,7 +212,7 @@ func TestAnEarlyAnswerDoesNothingAndIsTakenBack(t *testing.T) {
 			return sequence(HTTPRequest("", Request{URL: "http://localhost/{{ message.text }}", Client: &http.Client{Transport: s}}), Tell("Sent."))
 		}, "request /go home"},
 		"tool": {func(s *stage) tree.Node {
-			tool := NewTool("pay", "", func(context.Context, int) (int, error) { s.note("pay"); return 0, nil })
+			tool := NewTool("pay", "", func(context.Context, struct{}) (int, error) { s.note("pay"); return 0, nil })
 			return Reply("", &ReplyOptions{Tools: []Tool{tool.ReadOnly()}})
 		}, "pay"},
 	} {

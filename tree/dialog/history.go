@@ -31,6 +31,10 @@ type HistoryOptions struct {
 	// Prompt replaces the instruction for a summary.
 	Prompt string
 
+	// Embedder, if not nil, finds the turns that have left the memory or the context again:
+	// see [History.Recall].
+	Embedder sapwood.Embedder
+
 	// Store, if not nil, is read at the start and written after each change.
 	Store Store
 }
@@ -51,6 +55,7 @@ func (o *HistoryOptions) verbatim() bool { return o.Window == 0 && !o.periodic()
 // A History is the memory of what was said. It is safe for concurrent use.
 type History struct {
 	options HistoryOptions
+	past    *turn.Past // or nil
 	saving  sync.Mutex // keeps the records in order
 
 	mutex    sync.Mutex
@@ -76,9 +81,10 @@ func OpenHistory(ctx context.Context, options *HistoryOptions) (*History, error)
 		return nil, errors.New("a history takes a Window or a Summarizer, and not both")
 	}
 	o.Every = cmp.Or(o.Every, 3)
-	h := &History{options: o}
+	h := &History{options: o, past: turn.PastFor(o.Embedder)}
 	if o.Store != nil {
 		if err := h.read(ctx); err != nil {
+			h.past.Close()
 			return nil, fmt.Errorf("load the conversation: %w", err)
 		}
 	}
@@ -102,6 +108,13 @@ func (h *History) Load() []sapwood.Message {
 		}
 	}
 	return messages
+}
+
+// Recall is given the messages of a prompt. It returns up to four sentences that were said in this
+// conversation, are not among them, and bear on the last. [Reply] and agent.Chat call it
+// themselves. Without an Embedder, or if that fails, it returns none.
+func (h *History) Recall(ctx context.Context, shown []sapwood.Message) []sapwood.Message {
+	return h.past.Recall(ctx, shown)
 }
 
 // Add adds the user's or the assistant's messages, and returns when they are stored.
@@ -192,6 +205,7 @@ func (h *History) Clear(ctx context.Context) error {
 	h.evidence = nil
 	h.taken = 0
 	h.stored = 0
+	h.past.Clear()
 	h.clears++
 	if h.folding != nil {
 		h.folding.cancel()
@@ -207,6 +221,7 @@ func (h *History) Close() error {
 		h.folding.cancel()
 	}
 	h.mutex.Unlock()
+	h.past.Close()
 	return h.Wait(context.Background())
 }
 

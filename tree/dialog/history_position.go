@@ -44,7 +44,7 @@ func (h *History) withdraw(message sapwood.Message) {
 type position struct {
 	state   []byte
 	clears  uint64
-	hearing bool // the last waiting line that it took has yet to be dealt with
+	hearing int // how many of the waiting lines that it took have yet to be dealt with
 }
 
 // advance makes a position and what was noted before it part of the record, at once.
@@ -60,10 +60,7 @@ func (h *History) advance(to position) {
 	for _, e := range pending {
 		h.append(e)
 	}
-	dealtWith := h.taken
-	if to.hearing && dealtWith > 0 {
-		dealtWith--
-	}
+	dealtWith := max(h.taken-to.hearing, 0)
 	h.margin.Waiting = h.margin.Waiting[dealtWith:]
 	h.taken -= dealtWith
 	h.record.State = to.state

@@ -52,8 +52,8 @@ type Improvisation struct {
 
 	// Description is a template that says what the plan is for.
 	Description string
-	// MaxSteps is the longest plan: by default 5. With 1 and a Chooser, each skill is
-	// scored against the user's last message, which small models do better than planning.
+	// MaxSteps is the longest plan: by default 5. With 1 and a Chooser, the model decides
+	// which skill suits the user's last message, which small models do better than planning.
 	MaxSteps int
 }
 
@@ -76,7 +76,12 @@ var improviseModel = inner.Declare(tree.ControlNode, "Improvise", "Has the model
 	if len(e.Children) == 0 || planner.maxSteps < 0 {
 		e.Check(errors.New("it needs at least one skill, and at least one step"))
 	}
-	return e.Define(func() tree.Behavior { return new(planner) })
+	planner.isLiteral = isLiteral(planDescription.Value(e))
+	node := e.Define(func() tree.Behavior { return new(planner) })
+	if planner.picksOne() {
+		return node.WarmUp(warming(planner.question(planDescription.Value(e))))
+	}
+	return node
 }, service.Generator, planDescription, planSteps)
 
 // Improvise returns a control that has the model plan a sequence of its children, from
@@ -88,6 +93,7 @@ func Improvise(name string, improvisation Improvisation, skills ...tree.Node) tr
 
 type improviser struct {
 	description template.Template
+	isLiteral   bool // the description is
 	skills      []Skill
 	maxSteps    int
 
@@ -115,6 +121,9 @@ func (m *improviser) Tick(place *tree.Place) (tree.Status, error) {
 	if m.job.Busy() {
 		c.working = true
 		plan, done, err := m.job.Collect()
+		if d, isDoubt := errors.AsType[*doubt](err); isDoubt {
+			return d.raise(place)
+		}
 		if !done || err != nil {
 			return tree.Running, err
 		}
@@ -156,6 +165,6 @@ func (m *improviser) start(c *conversation, place *tree.Place) error {
 		return err
 	}
 	history := c.History.Load()
-	m.job.Start(place, func(ctx context.Context) ([]step, error) { return m.plan(ctx, c, history, description) })
+	m.job.Start(place, func(ctx context.Context) ([]step, error) { return m.plan(ctx, c, place, history, description) })
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,7 +13,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/tree/dialog/internal/similar"
+	"github.com/sapwood/sapwood/internal/decide"
+	"github.com/sapwood/sapwood/internal/decision"
 )
 
 // An Intent is something that a person may mean. The model reads its name, so that
@@ -32,64 +32,81 @@ type Classification struct {
 	Probability float64
 }
 
-// The limits on a classifier.
 const (
 	maxIntents = 1000
-	// The prompt holds every example up to this many bytes, and stays cached. Past
-	// it, each text is shown only the examples that are most like it.
-	maxExampleBytes = 8000
-	nearestExamples = 16
+	// leastIntent is the threshold where nothing takes a doubt.
+	leastIntent = 0.3
+	// leastGuess is the probability that an intent needs to be worth asking about.
+	leastGuess = 0.2
 )
 
 // A Classifier tells which of some intents a text has. It is safe for concurrent use.
 type Classifier struct {
-	model     sapwood.Chooser
-	threshold float64
-	names     []string
-	known     map[string]string // an intent's name by each of its examples, folded
-
-	task        string
-	completions []string // for each intent, and then for none
-	examples    []string // as lines of the prompt
-	index       *similar.Index
+	decider  sapwood.Decider // or nil
+	question sapwood.Question
+	known    map[string]string // an intent's name by each of its examples, folded
 }
 
 // NewClassifier returns a classifier for which an intent needs a probability of
 // threshold, or if that is zero, of 0.3. With a nil model it knows only the examples.
 func NewClassifier(model sapwood.Chooser, intents []Intent, threshold float64) (*Classifier, error) {
-	if !(threshold >= 0 && threshold <= 1) {
-		return nil, fmt.Errorf("the threshold is %v; give a probability, from 0 to 1", threshold)
+	return newClassifier(deciderOf(model), intents, cmp.Or(threshold, leastIntent))
+}
+
+func deciderOf(model sapwood.Chooser) sapwood.Decider {
+	if model == nil {
+		return nil
+	}
+	return decide.With(model)
+}
+
+// newClassifier takes a threshold of zero for the model's own.
+func newClassifier(decider sapwood.Decider, intents []Intent, threshold float64) (*Classifier, error) {
+	if err := checkProbability("the threshold", threshold); err != nil {
+		return nil, err
 	}
 	if len(intents) == 0 || len(intents) > maxIntents {
 		return nil, fmt.Errorf("there are %d intents, and there must be 1 to %d", len(intents), maxIntents)
 	}
-	c := &Classifier{model: model, threshold: cmp.Or(threshold, 0.3), known: map[string]string{}}
-	var labels, folded []string
+	c := &Classifier{decider: decider, known: map[string]string{}}
+	c.question = sapwood.Question{Kind: sapwood.OneOf, None: &sapwood.Option{}, Threshold: threshold, Keep: true}
+	labels := map[string]bool{}
 	for _, intent := range intents {
-		label := strings.Join(strings.FieldsFunc(intent.Name, func(r rune) bool { return r == '_' || r == ',' || unicode.IsSpace(r) }), " ")
+		label := inWords(intent.Name)
 		if label == "" {
 			return nil, errors.New("an intent has no name")
 		}
-		if slices.Contains(labels, label) {
+		if labels[label] {
 			return nil, fmt.Errorf("two intents are named %q", label)
 		}
-		c.names = append(c.names, intent.Name)
-		labels = append(labels, label)
-		for _, example := range intent.Examples {
-			key := fold(example)
-			other, taken := c.known[key]
-			if taken && other != intent.Name {
-				return nil, fmt.Errorf("%q is an example of both %s and %s", example, other, intent.Name)
-			}
-			if !taken && key != "" {
-				c.known[key] = intent.Name
-				folded = append(folded, key)
-				c.examples = append(c.examples, exampleLine(example)+" "+label+"\n")
-			}
+		labels[label] = true
+		if err := c.add(intent); err != nil {
+			return nil, err
 		}
 	}
-	c.layOut(labels, folded)
 	return c, nil
+}
+
+func (c *Classifier) add(intent Intent) error {
+	option := sapwood.Option{Name: intent.Name}
+	for _, example := range intent.Examples {
+		key := fold(example)
+		other, taken := c.known[key]
+		if taken && other != intent.Name {
+			return fmt.Errorf("%q is an example of both %s and %s", example, other, intent.Name)
+		}
+		if !taken && key != "" {
+			c.known[key] = intent.Name
+			option.Examples = append(option.Examples, example)
+		}
+	}
+	c.question.Options = append(c.question.Options, option)
+	return nil
+}
+
+// inWords makes "freeze account" of freeze_account.
+func inWords(name string) string {
+	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == ',' || unicode.IsSpace(r) }), " ")
 }
 
 // fold leaves out case, spacing and the punctuation at either end.
@@ -101,85 +118,38 @@ func fold(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-// exampleLine quotes a text on one line, so that it cannot pass for more examples.
-func exampleLine(text string) string {
-	return fmt.Sprintf("%q is:", strings.Join(strings.Fields(text), " "))
-}
-
-// strays are examples of no intent. They are model-labelled, and far from any likely one.
-var strays = []string{
-	"the hedge by the old mill is mostly hawthorn", "how deep do moles dig?", "my aunt once met a juggler", "paint the moon green",
-	"I like marbles", "how are your elbows?", "that's odd", "are you fond of fog?",
-}
-
-func (c *Classifier) layOut(labels, folded []string) {
-	none := "other"
-	for slices.Contains(labels, none) {
-		none = "no " + none
-	}
-	labels = append(labels, none)
-	c.task = "Label each thing that a person says as one of these: " + strings.Join(labels, ", ") + ". Use " + none + " when no label fits."
-	c.completions = distinctStarts(labels)
-	if len(strings.Join(c.examples, "")) > maxExampleBytes {
-		c.index = similar.NewIndex(folded)
-		return
-	}
-	for _, stray := range strays {
-		c.examples = append(c.examples, exampleLine(stray)+" "+none+"\n")
-	}
-	// A run of one label pulls a small model towards it.
-	random := rand.New(rand.NewPCG(1, 0))
-	random.Shuffle(len(c.examples), func(i, j int) { c.examples[i], c.examples[j] = c.examples[j], c.examples[i] })
-}
-
-// distinctStarts returns the fewest words of each label that no other starts with.
-// The rest would only cost tokens.
-func distinctStarts(labels []string) (starts []string) {
-	for _, label := range labels {
-		start := " " + label + "\n"
-		for end := range label + " " {
-			shared := func(other string) bool { return other != label && strings.HasPrefix(other, label[:end]) }
-			endsWord := end > 0 && (end == len(label) || label[end] == ' ')
-			if endsWord && !slices.ContainsFunc(labels, shared) {
-				start = " " + label[:end]
-				break
-			}
-		}
-		starts = append(starts, start)
-	}
-	return starts
-}
-
+// exact needs no model. A nil classifier has no intents.
 func (c *Classifier) exact(text string) Classification {
+	if c == nil {
+		return Classification{}
+	}
 	return Classification{c.known[fold(text)], 1}
 }
 
 // Classify returns a text's intent. One of the examples, whatever its case and
-// punctuation, needs no model. Otherwise all the intents are scored in one pass.
+// punctuation, needs no model. Otherwise the model decides among all the intents at once.
 func (c *Classifier) Classify(ctx context.Context, text string) (Classification, error) {
-	if found := c.exact(text); found.Intent != "" || c.model == nil || fold(text) == "" {
-		return found, nil
+	found, _, err := c.classify(ctx, text)
+	return found, err
+}
+
+// classify also returns the likeliest intent as a guess, if the model is unsure.
+func (c *Classifier) classify(ctx context.Context, text string) (found, guess Classification, _ error) {
+	found = c.exact(text)
+	if c == nil || c.decider == nil || found.Intent != "" || fold(text) == "" {
+		return found, guess, nil
 	}
-	examples := c.examples
-	if c.index != nil {
-		examples = nil
-		for _, i := range slices.Backward(c.index.Nearest(fold(text), nearestExamples)) {
-			examples = append(examples, c.examples[i])
-		}
-	}
-	choice, err := c.model.Choose(ctx, sapwood.ChooseRequest{
-		Prompt: sapwood.Prompt{
-			Messages:   []sapwood.Message{{Role: sapwood.User, Content: c.task}},
-			ReplyStart: strings.Join(examples, "") + exampleLine(text),
-		},
-		Completions: c.completions,
-	})
+	answer, err := decision.One(ctx, c.decider, sapwood.Input{Text: text}, c.question)
 	if err != nil {
-		return Classification{}, err
+		return Classification{}, guess, err
 	}
-	best := slices.Max(choice.Probabilities[:len(c.names)])
-	if choice.Index == len(c.names) || best < c.threshold {
-		return Classification{Probability: 1 - best}, nil
+	intents := answer.Probabilities[:len(c.question.Options)]
+	best := slices.Max(intents)
+	if answer.Sure && answer.Option != sapwood.None {
+		return Classification{answer.Option, best}, guess, nil
 	}
-	return Classification{c.names[choice.Index], best}, nil
+	if !answer.Sure && best >= leastGuess {
+		guess = Classification{c.question.Options[slices.Index(intents, best)].Name, best}
+	}
+	return Classification{Probability: 1 - best}, guess, nil
 }

@@ -148,7 +148,7 @@ func TestNoSaveCallsAToolAgain(t *testing.T) {
 		return model
 	}
 	store := &recorder{}
-	talk(store, pay, "Well? / > the bill / Paid. / (end)", "{}", "Paid.")
+	talk(store, pay, "Well? / > the bill / Paid. / (end)", "Paid.")
 	talk(&shelf{store.all[1]}, pay, "* its outcome is unknown / (end)", "{}")
 	wantIn(t, talk(&shelf{store.all[2]}, pay, "Paid. / (end)", "Paid.").prompts, "receipt 7")
 	if len(keys) != 1 || keys[0] == "" {
@@ -156,7 +156,7 @@ func TestNoSaveCallsAToolAgain(t *testing.T) {
 	}
 
 	reading := &recorder{}
-	talk(reading, pay.ReadOnly(), "Well? / > the bill / Paid. / (end)", "{}", "Paid.")
+	talk(reading, pay.ReadOnly(), "Well? / > the bill / Paid. / (end)", "Paid.")
 	if len(reading.all) != len(store.all)-2 {
 		t.Errorf("a tool that only reads took %d saves, and another %d", len(reading.all), len(store.all))
 	}

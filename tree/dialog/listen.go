@@ -3,11 +3,13 @@ package dialog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/dialog/internal/meaning"
 	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
@@ -18,14 +20,18 @@ type listening struct {
 	job        tree.Job[tree.Finish]
 	since      time.Time      // when it began to wait
 	understood *understanding // waits for the message to be final
-	classifier *Classifier
+	proposed   *understanding // a message whose guessed intent the person has been asked about
+	classifier *Classifier    // or nil
 }
 
 // An understanding is what a question makes of a message.
 type understanding struct {
 	*reading
 	Classification
-	refusal string // if the message is refused
+	guess     Classification // if the model is unsure
+	agreement string         // to what was proposed: Yes, No or None
+	refusal   string         // if the message is refused
+	doubt     *doubt         // if a rail is unsure
 }
 
 // listen asks, waits for a message, and hands it to a route of this question or of one above.
@@ -83,53 +89,82 @@ func (a *asking) hasGivenUp() bool {
 func (a *asking) wait() error {
 	if text, found := a.c.next(a); found {
 		a.c.working = true
-		return a.understand(text)
+		a.understand(text)
+		return nil
 	}
 	a.c.waiting = true
 	route := a.child(a.first(bySilence))
 	if route != nil && a.c.silentFor(a.place, a.since) >= routeOf(route.Node()).silence {
 		a.picked = &pick{Route: route.Path()}
 		a.asked = false
+		a.proposed = nil
 		a.Misses++
 		a.c.working = true
 	}
 	return nil
 }
 
-// understand has the rails check a message, and finds its intent. That changes nothing, so
-// it need not wait for the end of the turn.
-func (a *asking) understand(text string) (err error) {
-	c := a.c
-	if intents := a.intents(); a.classifier == nil && len(intents) > 0 {
-		if a.classifier, err = NewClassifier(c.Chooser, intents, c.Threshold); err != nil {
-			return err
-		}
+// classifierAt returns nil for a question with no intents, at it or around it.
+func (c *conversation) classifierAt(place *tree.Place) (*Classifier, error) {
+	intents := intentsAt(place)
+	if len(intents) == 0 {
+		return nil, nil
 	}
-	m := understanding{reading: read(text, c.entities)}
-	isBare := a.isBareAnswer(m.reading)
-	classifier := a.classifier
-	a.job.Start(a.place, func(ctx context.Context) (_ tree.Finish, err error) {
-		m.refusal, err = c.refusal(ctx, railsAbove(a.place, inputRail), text)
-		if m.refusal == "" && err == nil && classifier != nil {
-			m.Classification = classifier.exact(text)
-			if m.Intent == "" && !isBare {
-				m.Classification, err = classifier.Classify(ctx, text)
-			}
-		}
-		if turn.TooLong(err) {
-			m.refusal = tooLongReply
-		} else if err != nil {
-			return nil, err
-		}
+	if takesDoubts(place) {
+		return newClassifier(c.decider, intents, c.Threshold)
+	}
+	return newClassifier(c.decider, intents, cmp.Or(c.Threshold, leastIntent))
+}
+
+func warmIntents(ctx context.Context, place *tree.Place) {
+	c := conversationKey.Get(place.Board())
+	if c == nil {
+		return
+	}
+	if classifier, _ := c.classifierAt(place); classifier != nil { // the question reports any mistake
+		warming(classifier.question)(ctx, place)
+	}
+	if slices.Contains(place.Children(), unsureRouteAbove(place)) {
+		warming(agreementQuestion)(ctx, place)
+	}
+}
+
+// understand changes nothing, so it need not wait for the end of the turn.
+func (a *asking) understand(text string) {
+	understand := a.understander(text, a.proposed != nil)
+	a.job.Start(a.place, func(ctx context.Context) (tree.Finish, error) {
+		m, err := understand(ctx)
 		return func(*tree.Place) (tree.Status, error) {
 			a.understood = &m
-			if m.refusal == "" && !c.turns.Final() {
+			if m.refusal == "" && m.doubt == nil && !a.c.turns.Final() {
 				a.answerEarly(m)
 			}
 			return tree.Running, nil
-		}, nil
+		}, err
 	})
-	return nil
+}
+
+// understander returns the background work of having the rails check a message, and of finding its intent.
+func (a *asking) understander(text string, confirms bool) func(context.Context) (understanding, error) {
+	c, classifier, rails := a.c, a.classifier, railsAbove(a.place, inputRail)
+	m := understanding{reading: read(text, c.entities), Classification: classifier.exact(text)}
+	_, isYesOrNo := meaning.YesOrNo(text)
+	needsNoIntent := a.isBareAnswer(m.reading) || confirms && isYesOrNo
+	return func(ctx context.Context) (_ understanding, err error) {
+		m.refusal, err = c.refusal(ctx, rails, text)
+		if m.refusal == "" && err == nil && !needsNoIntent {
+			m.Classification, m.guess, err = classifier.classify(ctx, text)
+		}
+		if m.refusal == "" && err == nil && confirms {
+			m.agreement, err = c.agreement(ctx, text)
+		}
+		if turn.TooLong(err) {
+			m.refusal = tooLongReply
+		} else if !errors.As(err, &m.doubt) {
+			return m, err
+		}
+		return m, nil
+	}
 }
 
 // respond hands a message to the route that takes it, or refuses it.
@@ -137,27 +172,45 @@ func (a *asking) respond(m understanding) error {
 	c := a.c
 	a.understood = nil
 	a.asked = false
-	if m.refusal != "" && c.waited {
+	if m.refusal != "" || m.doubt != nil {
+		return a.refuse(m)
+	}
+	c.done()
+	c.History.note(sapwood.Message{Role: sapwood.User, Content: m.text})
+	p := a.choose(m.reading, m.Intent)
+	if !a.settleProposal(m, p) && !a.weighGuess(m) {
+		a.handOver(m, p)
+	}
+	return nil
+}
+
+func (a *asking) refuse(m understanding) error {
+	c := a.c
+	a.proposed = nil
+	if c.waited > 0 {
 		c.History.noteEntry(entry{sapwood.Message{Role: sapwood.System, Content: "A message was refused here, and is not kept."}, true})
 	}
 	c.done()
-	if m.refusal != "" {
-		return c.say(&a.job, a.place, func(u *utterance, _ []sapwood.Message) error {
-			u.Check = nil
-			return fixed(m.refusal)(u, nil)
-		})
+	if m.doubt != nil {
+		_, err := m.doubt.raise(a.place)
+		return err
 	}
-	c.History.note(sapwood.Message{Role: sapwood.User, Content: m.text})
-	p := a.choose(m.reading, m.Intent)
-	c.setMessage(m.reading, m.Classification, p)
-	c.keepSpare(m.reading, p)
+	return c.say(&a.job, a.place, func(u *utterance, _ []sapwood.Message) error {
+		u.Check = nil
+		return fixed(m.refusal)(u, nil)
+	})
+}
+
+// handOver has a route start, if any takes the message.
+func (a *asking) handOver(m understanding, p pick) {
+	a.c.setMessage(m.reading, m.Classification, p)
+	a.c.keepSpare(m.reading, p)
 	if p.taker == nil || routeOf(p.taker.child(p.Route).Node()).kind == byHelper {
 		a.Misses++
 	}
 	if p.taker != nil {
 		p.taker.picked = &p
 	}
-	return nil
 }
 
 // setMessage fills the scope message.

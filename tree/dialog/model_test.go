@@ -12,14 +12,17 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// A fake is a scripted model. It chooses the completion that its picks give for a part
-// of the prompt's last line, or else the last one, and writes its replies in turn.
+// A fake is a scripted model. It gives the answer that its picks have for a part of the input, or
+// else the last one, and is unsure of one with a question mark. It writes its replies in turn.
 type fake struct {
+	sapwood.Chooser
 	picks   map[string]string
 	replies []string
 	err     error
@@ -36,23 +39,30 @@ func flatten(prompt sapwood.Prompt) (text string) {
 	return text + prompt.ReplyStart
 }
 
-func (f *fake) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
+func (f *fake) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	if decision.IsWarming(ctx) {
+		return sapwood.Decision{}, nil
+	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.choices++
-	last := request.Prompt.Messages[len(request.Prompt.Messages)-1].Content
-	if start := request.Prompt.ReplyStart; strings.HasSuffix(start, " is:") {
-		last = start[strings.LastIndexByte(start, '\n')+1:]
-	}
-	choice, matched := sapwood.Choice{Index: len(request.Completions) - 1, Probabilities: make([]float64, len(request.Completions))}, -1
+	decided, _ := stub.Decider(f.pick).Decide(ctx, request)
+	return decided, f.err
+}
+
+func (f *fake) pick(text string, question sapwood.Question) (option string, probability float64) {
+	matched := -1
+	probability = 1
 	for part, label := range f.picks {
-		i := slices.IndexFunc(request.Completions, func(c string) bool { return strings.HasPrefix(label, strings.TrimSpace(c)) })
-		if at := strings.LastIndex(last, part); i >= 0 && at > matched {
-			choice.Index, matched = i, at
+		label, isUnsure := strings.CutSuffix(label, "?")
+		at := strings.LastIndex(text, part)
+		if at > matched && slices.Contains(decision.Options(question), label) {
+			matched = at
+			option = label
+			probability = map[bool]float64{true: 0.6, false: 1}[isUnsure]
 		}
 	}
-	choice.Probabilities[choice.Index] = 1
-	return choice, f.err
+	return option, probability
 }
 
 func (f *fake) Generate(_ context.Context, request sapwood.GenerateRequest) (sapwood.Reply, error) {

@@ -1,27 +1,30 @@
 package dialog
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // plan returns nil if the model's context has no room for one.
-func (m *improviser) plan(ctx context.Context, c *conversation, history []sapwood.Message, purpose string) (plan []step, _ error) {
+func (m *improviser) plan(ctx context.Context, c *conversation, place *tree.Place, history []sapwood.Message, purpose string) (plan []step, _ error) {
 	skills := m.skills
-	if message := lastHeard(history); m.maxSteps == 1 && len(skills) > 1 && c.Chooser != nil && message != "" {
-		best, err := fittest(ctx, c.Chooser, skills, purpose, message)
+	message := lastHeard(history)
+	if m.picksOne() && c.decider != nil && message != "" {
+		index, err := c.pickOne(ctx, place, sapwood.Input{Text: message}, m.question(purpose))
 		if turn.TooLong(err) {
 			return nil, nil
 		}
 		if err != nil {
 			return nil, err
 		}
+		best := skills[index]
 		skills = []Skill{best}
 		if best.Argument == nil {
 			return []step{{Action: best.Name}}, nil
@@ -95,34 +98,16 @@ func planTask(skills []Skill, purpose, transcript string) sapwood.Message {
 	return sapwood.Message{Role: sapwood.User, Content: fmt.Sprintf("%s\nPurpose: %s\n\n%s", text, purpose, transcript)}
 }
 
-var workedFits = []sapwood.Message{
-	fitTask("The chain squeaks.", "Oil the chain."), {Role: sapwood.Assistant, Content: "Yes"},
-	fitTask("How far is the lake?", "Ring the bell, for a warning."), {Role: sapwood.Assistant, Content: "No"},
-	fitTask("Look out, a dog!", "Ring the bell, for a warning."), {Role: sapwood.Assistant, Content: "Yes"},
-	fitTask("The tyres are flat.", "Wash the bike."), {Role: sapwood.Assistant, Content: "No"},
-}
-
-func fitTask(message, action string) sapwood.Message {
-	return sapwood.Message{Role: sapwood.User, Content: fmt.Sprintf("Message: %q\nAction: %s\nDoes the action suit the message?", message, action)}
-}
-
-// fittest asks about each skill alone. Shown them together, a small model has a
-// favourite, whatever was said.
-func fittest(ctx context.Context, model sapwood.Chooser, skills []Skill, purpose, message string) (best Skill, _ error) {
-	start := append([]sapwood.Message{{Role: sapwood.System, Content: "The purpose is: " + purpose}}, workedFits...)
-	most := 0.0
-	for i, skill := range skills {
-		prompt := sapwood.Chat(append(slices.Clip(start), fitTask(message, cmp.Or(skill.Description, skill.Name)))...)
-		choice, err := model.Choose(ctx, sapwood.ChooseRequest{Prompt: prompt, Completions: []string{"Yes", "No"}})
-		if err != nil {
-			return best, err
-		}
-		if i == 0 || choice.Probabilities[0] > most {
-			best, most = skill, choice.Probabilities[0]
-		}
+// question asks which one skill suits a message.
+func (m *improviser) question(purpose string) sapwood.Question {
+	question := sapwood.Question{Kind: sapwood.OneOf, Text: strings.TrimSpace(purpose + " Which action suits the message?"), Keep: m.isLiteral}
+	for _, skill := range m.skills {
+		question.Options = append(question.Options, sapwood.Option{Name: skill.Name, Description: skill.Description})
 	}
-	return best, nil
+	return question
 }
+
+func (m *improviser) picksOne() bool { return m.maxSteps == 1 && len(m.skills) > 1 }
 
 func lastHeard(history []sapwood.Message) string {
 	for _, m := range slices.Backward(history) {

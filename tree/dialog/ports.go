@@ -43,9 +43,9 @@ func switchPort(name, description string) tree.Port[bool] {
 	return tree.Constant[bool](name, description).Default("false")
 }
 
-// needsChooser marks a port that, if a file gives it, has a model choose.
-func needsChooser[T any](p tree.Port[T]) tree.Port[T] {
-	p.Needs = "Chooser"
+// needing marks a port that needs a service, if a file gives it.
+func needing[T any](service string, p tree.Port[T]) tree.Port[T] {
+	p.Needs = service
 	return p
 }
 

@@ -44,7 +44,7 @@ var (
 
 // Question returns a control that asks, waits for a message, and gives the status
 // of the route that takes it. Its children are routes: [On], [Otherwise], [Helper],
-// [OnSilence] and [OnChange].
+// [OnSilence], [OnChange] and [OnUnsure].
 //
 // The routes of the questions above compete too. One whose intent matches runs as a
 // detour, and if it succeeds this question is asked again; if it fails, so does its
@@ -62,7 +62,7 @@ func buildQuestion(e *tree.Element) tree.Node {
 	for _, node := range e.Children {
 		r := routeOf(node)
 		if r == nil {
-			e.Check(fmt.Errorf("%s is not a route; put it inside On, Otherwise, Helper, OnSilence or OnChange", node.Kind()))
+			e.Check(fmt.Errorf("%s is not a route; put it inside On, Otherwise, Helper, OnSilence, OnChange or OnUnsure", node.Kind()))
 			continue
 		}
 		kinds[r.kind]++
@@ -79,7 +79,7 @@ func buildQuestion(e *tree.Element) tree.Node {
 		e.Check(errors.New("a question needs at least one route"))
 	}
 	prompt := inTurns(e, questionPrompts.Value(e), questionStays.Value(e))
-	node := e.Define(func() tree.Behavior { return &asking{settings: e, prompt: prompt} })
+	node := e.Define(func() tree.Behavior { return &asking{settings: e, prompt: prompt} }).WarmUp(warmIntents)
 	return node.With(contentKey{}, questionPrompts.Value(e)).With(authorKey{}, prompt)
 }
 
@@ -98,8 +98,10 @@ type asking struct {
 	place    *tree.Place
 
 	progress
-	picked *pick // for the next tick to start
+	picked  *pick   // for the next tick to start
+	doubter *asking // the question that the OnUnsure asks for
 	listening
+	overhearing
 }
 
 func (a *asking) Tick(place *tree.Place) (status tree.Status, err error) {
@@ -112,11 +114,21 @@ func (a *asking) Tick(place *tree.Place) (status tree.Status, err error) {
 		status, err = a.listen()
 	}
 	if a.picked != nil {
-		a.take(*a.picked)
-		a.picked = nil
+		a.takePicked()
 	}
-	if len(a.Routes) > 0 {
+	if a.canBePreempted() && err == nil {
+		err = a.overhear()
+	}
+	if a.picked != nil {
+		a.takePicked()
+	}
+	if len(a.Routes) > 0 && err == nil {
 		status, err = a.follow()
+	}
+	if a.canBePreempted() {
+		a.checkNewest()
+	} else {
+		a.stopOverhearing()
 	}
 	status = cmp.Or(status, tree.Running)
 	if status != tree.Running || err != nil {
@@ -134,6 +146,13 @@ func (a *asking) start(place *tree.Place) (err error) {
 	a.progress = progress{}
 	a.picked = nil
 	a.asked = false
+	a.proposed = nil
+	a.harmless = map[string]bool{}
+	if a.classifier == nil {
+		if a.classifier, err = a.c.classifierAt(place); err != nil {
+			return err
+		}
+	}
 	if saved, isSaved := a.c.saved.Questions[place.Path()]; isSaved && a.c.resuming != nil {
 		delete(a.c.saved.Questions, place.Path())
 		gone := func(path string) bool { return a.child(path) == nil }
@@ -153,10 +172,16 @@ func (a *asking) start(place *tree.Place) (err error) {
 
 func (a *asking) Halt(place *tree.Place) {
 	a.letGo()
+	a.stopOverhearing()
+	a.haltRoutes()
+	delete(a.c.questions, place)
+}
+
+func (a *asking) haltRoutes() {
 	for len(a.Routes) > 0 {
 		a.pop(false)
 	}
-	delete(a.c.questions, place)
+	a.Proposed = nil
 }
 
 func (a *asking) child(path string) *tree.Place {
@@ -168,8 +193,13 @@ func (a *asking) child(path string) *tree.Place {
 	return nil
 }
 
-// take starts a route or, if it is running, changes its values.
-func (a *asking) take(p pick) {
+// takePicked starts a route or, if it is running, changes its values.
+func (a *asking) takePicked() {
+	p := *a.picked
+	a.picked = nil
+	if isPreempting(a.child(p.Route)) {
+		a.haltRoutes()
+	}
 	if slices.Contains(a.Routes, p.Route) {
 		a.change(p)
 	} else {
@@ -213,7 +243,7 @@ func (a *asking) follow() (tree.Status, error) {
 	}
 	r := routeOf(child.Node())
 	loops := questionLoops.Value(a.settings)
-	a.pop(!questionForgets.Value(a.settings) && r.kind != byChange)
+	a.pop(!questionForgets.Value(a.settings) && r.kind != byChange && r.kind != byDoubt)
 	a.place.Wake()
 	switch {
 	case r.kind == byChange:
@@ -221,6 +251,11 @@ func (a *asking) follow() (tree.Status, error) {
 			a.restart(*a.Proposed)
 		}
 		a.Proposed = nil
+	case r.kind == byDoubt:
+		if status == tree.Failure && a.doubter != nil {
+			a.doubter.proposed = nil
+			a.doubter.asked = false
+		}
 	case status == tree.Failure, last == 0 && !r.Again && !loops:
 		return status, nil
 	case last == 0 && loops && r.kind != byHelper && r.kind != bySilence:

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/internal/service"
 	"github.com/sapwood/sapwood/tree/internal/turn"
@@ -22,7 +23,8 @@ type Rail struct {
 	Question string
 	// Blocked and Passed are examples of each answer. Small models need a few.
 	Blocked, Passed []string
-	// Threshold is the probability of yes that blocks: by default 0.5.
+	// Threshold is the probability of yes that blocks: by default 0.5. Below an agent.IfUnsure,
+	// a text is in doubt unless its yes or its no has that, or by default the model's threshold.
 	Threshold float64
 	// Refusal is said instead, and is not itself checked.
 	Refusal string
@@ -67,51 +69,70 @@ func declareRail(kind railKind, description string) *tree.Model {
 			e.Check(errors.New("a rail needs a question"))
 		}
 		e.Check(checkProbability("the rail's threshold", r.Threshold))
-		return carrier(e, kind, r)
+		return carrier(e, kind, r).WarmUp(warming(decision.Predicate(r.Question, r.Blocked, r.Passed)))
 	}, service.Chooser, railQuestion, railBlocked, railPassed, railThreshold, railRefusal)
 }
 
 // railsAbove returns the outermost first.
-func railsAbove(place *tree.Place, kind railKind) (rails []Rail) {
+func railsAbove(place *tree.Place, kind railKind) (rails []*tree.Place) {
 	for ; place != nil; place = place.Parent() {
-		if rail, ok := place.Node().Value(kind).(Rail); ok {
-			rails = append(rails, rail)
+		if place.Node().Value(kind) != nil {
+			rails = append(rails, place)
 		}
 	}
 	slices.Reverse(rails)
 	return rails
 }
 
-// refusal returns what to say instead of a text, or "" if it passes. One that is too
-// long to check does not.
-func (c *conversation) refusal(ctx context.Context, rails []Rail, text string) (string, error) {
-	for _, rail := range rails {
-		if c.Chooser == nil {
-			return "", fmt.Errorf("the rail %q: %w", rail.Question, errNoChooser)
-		}
-		choice, err := c.Chooser.Choose(ctx, rail.request(text))
-		if turn.TooLong(err) || err == nil && !(choice.Probabilities[0] < cmp.Or(rail.Threshold, 0.5)) {
-			return cmp.Or(rail.Refusal, defaultRefusal), nil
-		}
-		if err != nil {
-			return "", fmt.Errorf("the rail %q: %w", rail.Question, err)
-		}
+func railAt(place *tree.Place) Rail { return place.Node().Value(railKind(place.Node().Kind())).(Rail) }
+
+// question has the threshold past which the less ready of the rail's two outcomes is sure: with
+// 0.3, a text passes only if no has 0.7.
+func (r Rail) question(place *tree.Place) sapwood.Question {
+	question := decision.Predicate(r.Question, r.Blocked, r.Passed)
+	if r.Threshold != 0 && r.Threshold != 0.5 {
+		question.Threshold = max(r.Threshold, 1-r.Threshold)
 	}
-	return "", nil
+	question.Threshold = decision.Threshold(place, question.Threshold)
+	return question
 }
 
-func (r Rail) request(text string) sapwood.ChooseRequest {
-	messages := []sapwood.Message{{Role: sapwood.System, Content: "Answer this question about each text, with Yes or No: " + r.Question}}
-	ask := func(text string) sapwood.Message {
-		return sapwood.Message{Role: sapwood.User, Content: fmt.Sprintf("Text: %q\n%s", text, r.Question)}
+// refusal returns what to say instead of a text, or "" if it passes. One that is too
+// long to check does not. The error may be a doubt, if no rail is sure to block.
+func (c *conversation) refusal(ctx context.Context, rails []*tree.Place, text string) (string, error) {
+	if len(rails) == 0 {
+		return "", nil
 	}
-	answers := []string{"Yes", "No"}
-	for i := range max(len(r.Blocked), len(r.Passed)) {
-		for kind, examples := range [][]string{r.Blocked, r.Passed} {
-			if i < len(examples) {
-				messages = append(messages, ask(examples[i]), sapwood.Message{Role: sapwood.Assistant, Content: answers[kind]})
-			}
+	outermost := railAt(rails[0])
+	if c.decider == nil {
+		return "", fmt.Errorf("the rail %q: %w", outermost.Question, errNoChooser)
+	}
+	if len(rails) > 1 && decision.FirstReleaseOf(c.Chooser) != nil {
+		if refusal, err := c.refusal(ctx, rails[:1], text); refusal != "" || err != nil {
+			return refusal, err
+		}
+		return c.refusal(ctx, rails[1:], text)
+	}
+
+	var questions []sapwood.Question
+	for _, place := range rails {
+		questions = append(questions, railAt(place).question(place))
+	}
+	decided, err := decision.All(decision.For(ctx, rails...), c.decider, sapwood.Input{Text: text}, questions...)
+	if turn.TooLong(err) {
+		return cmp.Or(outermost.Refusal, defaultRefusal), nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("the rail %q: %w", outermost.Question, err)
+	}
+	for i, answer := range decided.Answers {
+		rail := railAt(rails[i])
+		passes := decision.ProbabilityOfYes(answer) < cmp.Or(rail.Threshold, 0.5) // which a NaN is not
+		if !answer.Sure && decision.BranchOf(rails[i]) != nil {
+			err = &doubt{rails[i], answer.Option}
+		} else if !passes {
+			return cmp.Or(rail.Refusal, defaultRefusal), nil
 		}
 	}
-	return sapwood.ChooseRequest{Prompt: sapwood.Chat(append(messages, ask(text))...), Completions: answers, Pin: r.Question}
+	return "", err
 }

@@ -3,6 +3,7 @@ package dialog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ type ReplyOptions struct {
 
 var (
 	replyInstructions = textPort("instructions", "A template to add to the conversation's.").Default("")
-	replyTools        = needsChooser(listPort("tools", "The program's tools that it may call, with | between them.")).Default("")
+	replyTools        = needing("Chooser", listPort("tools", "The program's tools that it may call, with | between them.")).Default("")
 	replySteps        = tree.Constant[int]("max_steps", "The most calls of tools.").Default("4")
 	replyTokens       = tree.Constant[int]("max_tokens", "The longest reply.").Default("256")
 	replyAdjust       = service.Code[func(*sapwood.GenerateRequest)]("Adjust")
@@ -74,7 +75,7 @@ func buildReply(e *tree.Element) tree.Node {
 		e.Errorf("max_tokens is %d, and must be at least 1", replyTokens.Value(e))
 	}
 	if len(r.tools) > 0 {
-		return speaking(e, r.compose) // a tool may move something, so a hold must halt it
+		return speaking(e, r.compose).WarmUp(warmTools(r.tools)) // a tool may move something, so a hold must halt it
 	}
 	return speaking(e, r.compose).Passive()
 }
@@ -93,6 +94,7 @@ func (r replier) compose(u *utterance, history []sapwood.Message) error {
 	prompt := c.prompt(history, func(history []sapwood.Message) sapwood.GenerateRequest {
 		return r.request(chatOf(system, history, tools.results))
 	})
+	prompt.Recall = c.History.Recall
 	if len(r.tools) > 0 {
 		prompt.Prepare = tools.run
 	} else {
@@ -100,6 +102,9 @@ func (r replier) compose(u *utterance, history []sapwood.Message) error {
 	}
 	u.write = func(ctx context.Context) error {
 		reply, err := u.Generate(ctx, prompt)
+		if question, isAsked := errors.AsType[counterQuestion](err); isAsked {
+			return u.Write(ctx, string(question))
+		}
 		if err == nil && u.IsEmpty() && reply.Finish == sapwood.FinishLength {
 			u.Notify("the model used all of the reply's tokens on reasoning, and said nothing; allow it more")
 		}

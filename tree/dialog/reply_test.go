@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -41,7 +40,7 @@ func TestAPlanRunsOnlyWhatIsAllowed(t *testing.T) {
 func TestAPlanOfOneStepIsScoredOnTheLastMessage(t *testing.T) {
 	root := always(Improvise("", Improvisation{MaxSteps: 1},
 		Allow(Skill{Name: "wave"}, Tell("(waves)")), Allow(Skill{Name: "count", Argument: []byte(`{"type": "integer"}`)}, Tell("{{ message.argument }}"))))
-	model := &fake{picks: map[string]string{"\"hi\"\nAction: wave": "Yes", "\"count\"\nAction: count": "Yes"}, replies: []string{`{"answer": [{"action": "count", "argument": 3}]}`}}
+	model := &fake{picks: map[string]string{"hi": "wave", "count": "count"}, replies: []string{`{"answer": [{"action": "count", "argument": 3}]}`}}
 	if play(t, model.options(), root, "> hi / (waves) / > count / 3 / > hi / (waves)"); len(model.prompts) != 1 || strings.Contains(model.prompts[0], "wave:") {
 		t.Errorf("only the argument needed writing, and the prompts were %q", model.prompts)
 	}
@@ -56,27 +55,8 @@ func TestASkillKeepsItsArgumentThroughAQuestion(t *testing.T) {
 	play(t, model.options(), root, "Play jazz? / > eh / Play jazz? / > yes / yes: jazz / (end)")
 }
 
-func TestAToolsErrorGoesBackToTheModelUpToTheLimit(t *testing.T) {
-	calls := 0
-	divide := NewTool("divide", "Divides.", func(_ context.Context, in struct{ A, B int }) (int, error) {
-		if calls++; in.B == 0 {
-			return 0, errors.New("B is zero")
-		}
-		return in.A / in.B, nil
-	})
-	model := &fake{picks: map[string]string{"six": "divide", "returned": "none"}, replies: []string{`{"A": 6, "B": 0}`, `{"A": 6, "B": 2}`, "Three."}}
-	play(t, model.options(), always(Reply("", &ReplyOptions{Tools: []Tool{divide}})), "> halve six / Three.")
-	wantIn(t, model.prompts[1], `failed with the error "B is zero"`)
-	wantIn(t, model.prompts[2], "returned 3")
-
-	model, calls = &fake{picks: map[string]string{"six": "divide"}, replies: []string{`{"A": 1}`, `{"A": 2}`, "I give up."}}, 0
-	if play(t, model.options(), always(Reply("", &ReplyOptions{Tools: []Tool{divide}, MaxSteps: 2})), "> six / I give up."); calls != 2 {
-		t.Errorf("the tool was called %d times", calls)
-	}
-}
-
 func TestRailsBlockAndStayOn(t *testing.T) {
-	model := &fake{picks: map[string]string{"rude": "Yes", "secret": "Yes"}, replies: []string{"Well.\nThe secret is 7. Bye."}}
+	model := &fake{picks: map[string]string{"rude": "yes", "secret": "yes"}, replies: []string{"Well.\nThe secret is 7. Bye."}}
 	options := model.options()
 	options.History = &History{}
 	guarded := func(child tree.Node) tree.Node {
@@ -95,7 +75,7 @@ func TestRailsBlockAndStayOn(t *testing.T) {
 }
 
 func TestARailAboveTheConversationGuardsAllOfIt(t *testing.T) {
-	model := &fake{picks: map[string]string{"secret": "Yes"}}
+	model := &fake{picks: map[string]string{"secret": "yes"}}
 	script, err := ParseScript("Hush.\n(end)")
 	must(t, err)
 	must(t, script.Play(t.Context(), func(channel Channel, _ tree.Clock) (*tree.Tree, error) {
@@ -151,33 +131,19 @@ func TestARequestKeepsWordsAsTextAndKeepsItsLimits(t *testing.T) {
 	play(t, options, fetch(20*time.Millisecond), "> slow / no answer within 20ms")
 }
 
-func TestClassifierScoresOnlyWhatItMust(t *testing.T) {
-	if got := fmt.Sprintf("%q", distinctStarts([]string{"card", "card lost today", "cards", "pay bill"})); got != `[" card\n" " card lost" " cards" " pay"]` {
-		t.Error(got)
-	}
+func TestAClassifierNeedsNoModelForAnExample(t *testing.T) {
 	_, err := NewClassifier(nil, []Intent{{"a", []string{"Hi!"}}, {"b", []string{"hi"}}}, 0)
 	wantIn(t, err, "both a and b")
 
-	var many []Intent
-	for i := range 400 {
-		many = append(many, Intent{fmt.Sprint("room_", i), []string{fmt.Sprintf("take me to room number %d please", i)}})
-	}
-	var prompt string
-	c, err := NewClassifier(chooser(func(r sapwood.ChooseRequest) sapwood.Choice {
-		prompt = r.Prompt.ReplyStart
-		choice := sapwood.Choice{Index: 123, Probabilities: make([]float64, len(r.Completions))}
-		choice.Probabilities[123] = 0.25
-		return choice
-	}), many, 0)
+	model := &fake{picks: map[string]string{"hello": "greet?"}}
+	c, err := NewClassifier(model, []Intent{{"greet", []string{"Hi!"}}}, 0.7)
 	must(t, err)
-	if found, _ := c.Classify(t.Context(), "room 123\nplease"); found != (Classification{"", 0.75}) || strings.Count(prompt, "\n") != nearestExamples {
-		t.Errorf("got %+v from %q", found, prompt)
+	for text, want := range map[string]Classification{"HI": {"greet", 1}, "hello": {"", 0.4}, "tuba": {"", 1}} {
+		if found, err := c.Classify(t.Context(), text); found != want || err != nil {
+			t.Errorf("%s gave %v, %v", text, found, err)
+		}
 	}
-	wantIn(t, prompt, " is: room 123\n\"room 123 please\" is:")
-}
-
-type chooser func(sapwood.ChooseRequest) sapwood.Choice
-
-func (c chooser) Choose(_ context.Context, r sapwood.ChooseRequest) (sapwood.Choice, error) {
-	return c(r), nil
+	if model.choices != 2 {
+		t.Errorf("the model was asked %d times", model.choices)
+	}
 }

@@ -20,6 +20,9 @@ type Match struct {
 	Entities []Entity
 	// Again asks the question again once the route has succeeded, as after "who are you?".
 	Again bool
+	// Preempt lets the route be taken while another of its question is running, which is halted
+	// at once. It is for "stop".
+	Preempt bool
 }
 
 type routeKind int
@@ -30,6 +33,7 @@ const (
 	byHelper
 	bySilence
 	byChange
+	byDoubt
 )
 
 type route struct {
@@ -55,18 +59,19 @@ func (r route) node(e *tree.Element) tree.Node {
 }
 
 var (
-	onIntent   = needsChooser(textPort("intent", "Its name, which the model reads.")).Default("")
+	onIntent   = needing("Chooser", textPort("intent", "Its name, which the model reads.")).Default("")
 	onExamples = listPort("examples", "Of the intent, with | between them.").Default("")
 	onNumber   = listPort("number", "The field for a number, perhaps with bounds, as in age=0..120. Several have | between them.").Default("")
 	onOneOf    = listPort("one_of", "A field and its values, as in city=Paris, New York/NYC.").Default("")
 	onPattern  = textPort("pattern", "A field and a regular expression, as in code=[A-Z]\\d+.").Default("")
 	onAgain    = switchPort("again", "Whether to ask again afterwards.")
+	onPreempt  = needing("Channel.Preempt", switchPort("preempt", "Whether to halt a running route, and not wait for its end."))
 	onEntities = service.Code[[]Entity]("Entities") // if the ports cannot spell them
 )
 
 var onModel = inner.Declare(tree.DecoratorNode, "On", "The route for a message with an intent, with entities, or with both.", func(e *tree.Element) tree.Node {
 	entities := append(parseEntities(onNumber.Value(e), onOneOf.Value(e), onPattern.Value(e)), onEntities.Value(e)...)
-	match := Match{Intent{onIntent.Value(e), onExamples.Value(e)}, entities, onAgain.Value(e)}
+	match := Match{Intent{onIntent.Value(e), onExamples.Value(e)}, entities, onAgain.Value(e), onPreempt.Value(e)}
 	if match.Intent.Name == "" && (len(match.Intent.Examples) > 0 || len(entities) == 0) {
 		e.Check(errors.New("a route needs a named intent, an entity or both"))
 	}
@@ -74,7 +79,7 @@ var onModel = inner.Declare(tree.DecoratorNode, "On", "The route for a message w
 		e.Check(entity.check())
 	}
 	return route{Match: match}.node(e)
-}, onIntent, onExamples, onNumber, onOneOf, onPattern, onAgain)
+}, onIntent, onExamples, onNumber, onOneOf, onPattern, onAgain, onPreempt)
 
 // On returns a route of [Question] for the messages that match. Each route has a context
 // of its own, which starts with the entities, and the intent's name as context.intent.
@@ -83,7 +88,8 @@ func On(match Match, child tree.Node) tree.Node {
 	if match.Intent.Name != "" {
 		names = slices.Insert(names, 0, match.Intent.Name)
 	}
-	arguments := append(spell(match.Entities), onIntent.Is(match.Intent.Name), onExamples.Is(match.Intent.Examples), onAgain.Is(match.Again))
+	arguments := append(spell(match.Entities), onIntent.Is(match.Intent.Name), onExamples.Is(match.Intent.Examples), onAgain.Is(match.Again),
+		unlessZero(onPreempt, match.Preempt))
 	return onModel.New(strings.Join(names, ", "), []tree.Node{child}, arguments...)
 }
 
@@ -149,7 +155,9 @@ func parseNumber(text string) Entity {
 var (
 	otherwiseModel = inner.Declare(tree.DecoratorNode, "Otherwise", "The route for a message that no other takes.", route{kind: byDefault}.node)
 	onChangeModel  = inner.Declare(tree.DecoratorNode, "OnChange", "The route that confirms a change of mind.", route{kind: byChange}.node)
-	helperModel    = inner.Declare(tree.DecoratorNode, "Helper", "The route for a message that is not understood, here or below. It asks again.",
+	onUnsureModel  = inner.Declare(tree.DecoratorNode, "OnUnsure", "The route that asks whether context.guess was meant, here or below.",
+		route{kind: byDoubt, Match: Match{Again: true}}.node)
+	helperModel = inner.Declare(tree.DecoratorNode, "Helper", "The route for a message that is not understood, here or below. It asks again.",
 		route{kind: byHelper, Match: Match{Again: true}}.node)
 )
 
@@ -159,6 +167,12 @@ func Otherwise(child tree.Node) tree.Node { return otherwiseModel.New("", []tree
 // OnChange returns the route that runs before a change of mind, with the new values in
 // its context and the old ones in context.before. If it fails, the old answer stands.
 func OnChange(child tree.Node) tree.Node { return onChangeModel.New("", []tree.Node{child}) }
+
+// OnUnsure returns the route for a message whose intent the model is unsure of. It serves the
+// questions below its own too. It is to ask "Did you mean: {{ context.guess }}?". After a yes, the
+// guessed route takes the first message. After a no, or if this route fails, the question is
+// asked again. Any other reply is a new message.
+func OnUnsure(child tree.Node) tree.Node { return onUnsureModel.New("", []tree.Node{child}) }
 
 // Helper returns the route for a message that not even an [Otherwise] takes. It
 // serves the questions below its own too. The question is then asked again.

@@ -117,7 +117,7 @@ func (s *Script) Play(ctx context.Context, build func(Channel, tree.Clock) (*tre
 			return fmt.Errorf("line %d: %w", step.line, err)
 		}
 	}
-	if said, err := p.settle(ctx); err != nil || said != "" {
+	if said, err := p.settle(ctx, false); err != nil || said != "" {
 		return fmt.Errorf("after the last line: %w", unexpected(err, "nothing more", p.describe(said)))
 	}
 	if len(p.lines) > 0 {
@@ -149,7 +149,7 @@ func (p *player) Now() time.Time {
 func (p *player) After(wait time.Duration) <-chan time.Time { return time.After(wait) }
 
 func (p *player) play(ctx context.Context, step scriptStep) error {
-	said, err := p.settle(ctx)
+	said, err := p.settle(ctx, step.user)
 	over := p.status != tree.Running
 	switch {
 	case step.expect != nil && (said == "" || !step.expect.MatchString(said)):
@@ -185,8 +185,9 @@ func (p *player) beSilent(ctx context.Context, duration time.Duration) (err erro
 	return err
 }
 
-// settle ticks until the agent has said something, or waits, or the tree ends.
-func (p *player) settle(ctx context.Context) (said string, err error) {
+// settle ticks until the agent has said something, or waits, or the tree ends. A user need not
+// wait for the end of a route that can be pre-empted.
+func (p *player) settle(ctx context.Context, forUser bool) (said string, err error) {
 	for began, settled := time.Now(), false; ; time.Sleep(time.Millisecond) {
 		p.mutex.Lock()
 		if len(p.said) > 0 {
@@ -203,7 +204,7 @@ func (p *player) settle(ctx context.Context) (said string, err error) {
 		if p.status, err = p.tree.Tick(ctx); err != nil {
 			return "", err
 		}
-		settled = p.idle()
+		settled = p.idle() || forUser && p.conversation.overhearing && !p.conversation.working
 	}
 }
 

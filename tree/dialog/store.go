@@ -58,6 +58,9 @@ func (h *History) read(ctx context.Context) (err error) {
 	if err := h.splitState(); err != nil {
 		return err
 	}
+	if err := h.readPast(ctx); err != nil {
+		return err
+	}
 	restores := h.options.verbatim() && !h.margin.Full
 	needsEvidence := versionOf(h.record.State) == 1
 	if !restores && !needsEvidence {
@@ -73,6 +76,27 @@ func (h *History) read(ctx context.Context) (err error) {
 		h.evidence = earlier
 	}
 	return nil
+}
+
+// readPast has what the store holds embedded in the background, if some has left the memory.
+func (h *History) readPast(ctx context.Context) (err error) {
+	if h.past == nil {
+		return nil
+	}
+	type ranger interface {
+		Between(ctx context.Context, from, to int) ([]sapwood.Message, error)
+	}
+	var earlier []sapwood.Message
+	if store, ok := h.options.Store.(ranger); ok {
+		earlier, err = store.Between(ctx, max(h.record.Earlier-turn.MaxPassages, 0), h.record.Earlier)
+	} else {
+		earlier, err = h.earlier(ctx, h.record.Earlier)
+	}
+	h.past.Add(slices.Concat(earlier, h.record.Messages)...)
+	if len(earlier) > 0 {
+		h.past.Index()
+	}
+	return err
 }
 
 // earlier returns the first messages, or nil unless the store has them all.

@@ -121,7 +121,7 @@ func (u *utterance) deliver(ctx context.Context) (tree.Finish, error) {
 	if notSent, ok := errors.AsType[*notSentError](err); ok {
 		return u.c.refuseToResend(notSent), nil
 	}
-	return nil, err
+	return orDoubt(nil, err)
 }
 
 // store saves what was said, with the position after it.

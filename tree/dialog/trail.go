@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 )
 
@@ -42,6 +43,9 @@ type result struct {
 	// Item is a digest of the item that a loop above gave the place.
 	Item string `json:"item,omitempty"`
 }
+
+// givenUp is the status of the first child of an IfUnsure, while the second runs.
+const givenUp = "unsure"
 
 // anyItem stands for an item that was not stored.
 const anyItem = "*"
@@ -107,6 +111,11 @@ func (t *trail) enter(place *tree.Place) <-chan struct{} {
 	}
 
 	switch {
+	case len(v.toReplay) > 0 && v.toReplay[0].Status == givenUp:
+		place.Assume(tree.Failure)
+		decision.Raise(place)
+		v.toReplay = nil
+		t.takeUp()
 	case len(v.toReplay) > 0:
 		place.Assume(v.toReplay[0].status())
 		v.toReplay = v.toReplay[1:]
@@ -162,6 +171,10 @@ func (t *trail) leave(place *tree.Place, _, to tree.Status) {
 		return
 	}
 	v.active = false
+	if decision.IsGivenUp(place) {
+		v.results = []result{{Status: givenUp}}
+		return
+	}
 	if to == tree.Idle || v.endless || isPicked(place.Node()) {
 		return
 	}

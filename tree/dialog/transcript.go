@@ -107,6 +107,7 @@ func (h *History) stopWaitingFor(m sapwood.Message) {
 func (h *History) append(e entry) {
 	if !e.aside {
 		h.record.Messages = append(h.record.Messages, e.Message)
+		h.past.Add(e.Message)
 		return
 	}
 	asides := append(h.margin.Asides, aside{h.record.Earlier + len(h.record.Messages), e.Role, e.Content})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
 	"github.com/sapwood/sapwood/tree/internal/service"
@@ -70,21 +71,52 @@ func buildValue(e *tree.Element, set func(*tree.Place, []byte) error) tree.Node 
 		e.Check(errors.New("the schema is not JSON"))
 	}
 	parsed := templateOf(e, valueInstruction.Value(e))
+	names, values := decision.Enum(valueType.Value(e))
+	question := sapwood.Question{Kind: sapwood.OneOf, Text: valueInstruction.Value(e), Keep: names != nil && isLiteral(valueInstruction.Value(e))}
+	for _, name := range names {
+		question.Options = append(question.Options, sapwood.Option{Name: name})
+	}
 	return slow(func(c *conversation, place *tree.Place) (tree.Work, error) {
 		instruction, err := parsed.Render(c.scopes(place), template.Plain)
 		history := c.History.Load()
-		return func(ctx context.Context) (tree.Finish, error) {
-			data, err := c.structured(ctx, history, valueType.Value(e), func(transcript string) []sapwood.Message {
-				return append(slices.Clip(workedValues), sapwood.Message{Role: sapwood.User, Content: strings.TrimSpace(transcript + "\n" + instruction)})
-			})
-			return func(place *tree.Place) (tree.Status, error) {
+		return func(ctx context.Context) (_ tree.Finish, err error) {
+			var data []byte
+			if names != nil && c.decider != nil {
+				asked := question
+				asked.Text = instruction
+				data, err = c.listedValue(ctx, place, history, asked, values)
+			} else {
+				data, err = c.structured(ctx, history, valueType.Value(e), func(transcript string) []sapwood.Message {
+					return append(slices.Clip(workedValues), sapwood.Message{Role: sapwood.User, Content: strings.TrimSpace(transcript + "\n" + instruction)})
+				})
+			}
+			return orDoubt(func(place *tree.Place) (tree.Status, error) {
 				if data == nil {
 					return tree.Failure, nil
 				}
 				return tree.Success, set(place, data)
-			}, err
+			}, err)
 		}, err
-	})
+	}).WarmUp(warming(question))
+}
+
+// isLiteral reports whether a template can hold nothing that a person said.
+func isLiteral(source string) bool { return !strings.Contains(source, "{{") }
+
+// listedValue has the model decide among an enum's values, from as much of the conversation as
+// fits. It returns nil if not even the last message does.
+func (c *conversation) listedValue(ctx context.Context, place *tree.Place, history []sapwood.Message, question sapwood.Question,
+	values []json.RawMessage,
+) ([]byte, error) {
+	for ; ; history = history[len(history)/2:] {
+		index, err := c.pickOne(ctx, place, sapwood.Input{Messages: history}, question)
+		if !turn.TooLong(err) {
+			return values[index], err
+		}
+		if len(history) <= 1 {
+			return nil, nil
+		}
+	}
 }
 
 const valueTokens = 512

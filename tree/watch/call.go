@@ -21,6 +21,7 @@ type call struct {
 }
 
 const (
+	decideKind     = "decide"
 	chooseKind     = "choose"
 	scoreKind      = "score"
 	generateKind   = "generate"
@@ -35,6 +36,10 @@ type request struct {
 	Messages      []message `json:"messages,omitempty"`
 	ReplyStart    string    `json:"reply_start,omitempty"`
 	ControlTokens bool      `json:"control_tokens,omitempty"`
+
+	// A decision's input is its text or its messages, and its options are the completions.
+	Question string `json:"question,omitempty"`
+	Details  string `json:"details,omitempty"` // a digest of its kind, descriptions, examples and calibration
 
 	Completions []string `json:"completions,omitempty"`
 	EndOfTurn   bool     `json:"end_of_turn,omitempty"`
@@ -67,6 +72,8 @@ type answer struct {
 	Index         int      `json:"index,omitempty"`
 	Probabilities []number `json:"probabilities,omitempty"`
 	Scores        []score  `json:"scores,omitempty"`
+	Threshold     float64  `json:"threshold,omitempty"` // of a decision, unless any probability would do
+	Unsure        bool     `json:"unsure,omitempty"`    // its probability is under that
 
 	Text   string               `json:"text,omitempty"`
 	Finish sapwood.FinishReason `json:"finish,omitempty"`

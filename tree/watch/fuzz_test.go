@@ -29,7 +29,7 @@ func FuzzRecording(f *testing.F) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			defer cancel()
-			_, _ = readRecording(strings.NewReader(recording), func(c *call) { // it has been read once
+			_, _ = readRecording(strings.NewReader(recording), func(_ int, c *call) { // it has been read once
 				asked := sapwood.ScoreRequest{Prompt: sapwood.Text(c.Request.Text), Completions: c.Request.Completions}
 				if choice, err := replay.Choose(ctx, sapwood.ChooseRequest(asked)); err == nil && len(choice.Probabilities) != len(asked.Completions) {
 					t.Errorf("got %+v for %q", choice, asked.Completions)

@@ -30,12 +30,13 @@ type journal struct {
 // An entry's fields are replaced under the journal's lock, and never changed in place.
 type entry struct {
 	summary
-	Prompt  []message `json:"prompt"`
-	Options []option  `json:"options,omitempty"` // the likeliest first
-	Others  int       `json:"others,omitempty"`  // how many were left out
-	Reply   string    `json:"reply,omitempty"`
-	Finish  string    `json:"finish,omitempty"`
-	Usage   usage     `json:"usage,omitzero"`
+	Prompt   []message `json:"prompt"`
+	Question string    `json:"question,omitempty"`
+	Options  []option  `json:"options,omitempty"` // the likeliest first
+	Others   int       `json:"others,omitempty"`  // how many were left out
+	Reply    string    `json:"reply,omitempty"`
+	Finish   string    `json:"finish,omitempty"`
+	Usage    usage     `json:"usage,omitzero"`
 }
 
 type summary struct {
@@ -47,6 +48,9 @@ type summary struct {
 	Seconds     float64 `json:"seconds"`
 	Answer      string  `json:"answer"` // or the error
 	Probability *number `json:"probability,omitempty"`
+	Input       string  `json:"input,omitempty"` // the end of a decision's
+	Threshold   float64 `json:"threshold,omitempty"`
+	Unsure      bool    `json:"unsure,omitempty"`
 }
 
 type option struct {
@@ -57,6 +61,10 @@ type option struct {
 
 func (j *journal) open(place int, call *call) *entry {
 	e := &entry{summary: summary{Place: place, Kind: call.Request.Kind, State: "asking", At: call.At}, Prompt: shownPrompt(call.Request)}
+	if call.Request.Kind == decideKind {
+		e.Question = clip(call.Request.Question, maxPrompt)
+		e.Input = call.Request.ending()
+	}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if j.latest == nil {
@@ -72,6 +80,8 @@ func (j *journal) close(e *entry, call *call) summary {
 	done, answer := *e, &call.Answer // only this call's goroutine writes e
 	done.State, done.Seconds, done.Usage, done.Finish = "answered", call.Seconds, answer.Usage, string(answer.Finish)
 	done.Answer = clip(answer.Text, maxLabel)
+	done.Threshold = answer.Threshold
+	done.Unsure = answer.Unsure
 	if call.Request.Kind == generateKind {
 		done.Reply = clip(answer.Text, maxPrompt)
 	} else if call.Request.Kind == likelihoodKind && !answer.failed() {
@@ -109,7 +119,9 @@ func (j *journal) entries() []entry {
 // shownPrompt favours the end of a long prompt, which is the part that changes.
 func shownPrompt(request request) []message {
 	parts := slices.Clone(request.Messages)
-	if request.Text != "" {
+	if request.Text != "" && request.Kind == decideKind {
+		parts = append(parts, message{Role: "input", Content: request.Text})
+	} else if request.Text != "" {
 		parts = append(parts, message{Role: "text", Content: request.Text})
 	}
 	if request.ReplyStart != "" {

@@ -27,6 +27,12 @@ func logEvent(log *slog.Logger, began time.Time, e event) {
 		if e.call.Probability != nil {
 			record.Add("probability", float64(*e.call.Probability))
 		}
+		if e.call.Threshold > 0 {
+			record.Add("threshold", e.call.Threshold, "sure", !e.call.Unsure)
+		}
+		if e.call.Input != "" {
+			record.Add("input", e.call.Input)
+		}
 	case treeError:
 		record.Level, record.Message = slog.LevelError, "tree failed"
 		record.Add("node", e.fault.Path, "error", e.fault.Message, "tick", e.tick)

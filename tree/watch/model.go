@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/tree"
 )
 
 // Chooser returns a model that asks the given one, and lets the watcher see each
 // call. A call from a node's background work is shown at that node. If the model is
-// a [Replay], the page says so.
+// a [Replay], the page says so. The result is also a [sapwood.Decider], whose decisions the
+// watcher sees in place of the prompts behind them.
 func (w *Watcher) Chooser(model sapwood.Chooser) sapwood.Chooser {
 	w.noteReplay(model)
-	return chooser{w, model}
+	return chooser{w, model, decide.With(model)}
 }
 
 // Scorer is [Watcher.Chooser] for scoring.
@@ -39,6 +41,7 @@ func (w *Watcher) TextScorer(model sapwood.TextScorer) sapwood.TextScorer {
 type chooser struct {
 	watcher *Watcher
 	model   sapwood.Chooser
+	decider sapwood.Decider
 }
 
 func (c chooser) Choose(ctx context.Context, asked sapwood.ChooseRequest) (choice sapwood.Choice, err error) {
@@ -46,7 +49,7 @@ func (c chooser) Choose(ctx context.Context, asked sapwood.ChooseRequest) (choic
 	c.watcher.follow(ctx, request, func(answer *answer) error {
 		choice, err = c.model.Choose(ctx, asked)
 		answer.Index, answer.Text, answer.Usage = choice.Index, choice.Text, usage(choice.Usage)
-		answer.Probabilities = each(choice.Probabilities, func(p float64) number { return number(p) })
+		answer.Probabilities = numbers(choice.Probabilities)
 		return err
 	})
 	return choice, err
@@ -102,28 +105,47 @@ func (t textScorer) Likelihood(ctx context.Context, asked sapwood.LikelihoodRequ
 	return whole, err
 }
 
+var errPanicked = errors.New("the model panicked")
+
 // follow shows a call while ask makes it, and then reports and records it.
 func (w *Watcher) follow(ctx context.Context, request request, ask func(*answer) error) {
-	place, began := tree.PlaceOf(ctx), time.Since(w.began)
-	call := &call{Node: pathOf(place), At: seconds(began), Request: request}
-	entry := w.journal.open(w.idOf(place), call)
-	err := errors.New("the model panicked")
-	defer func() {
-		ended := time.Since(w.began)
-		call.Seconds = seconds(ended - began)
-		if err != nil && ctx.Err() != nil {
-			call.Answer.Halted = true
-		} else if err != nil {
-			call.Answer.Error = cmp.Or(err.Error(), "the model failed")
-			if tooLong, ok := errors.AsType[*sapwood.ContextError](err); ok {
-				call.Answer.TooLong = &overflow{tooLong.Tokens, tooLong.Limit}
-			}
-		}
-		summary := w.journal.close(entry, call)
-		w.reporter.send(event{kind: modelCall, place: place, call: &summary, began: began, ended: ended})
-		w.recorder.record(call)
-	}()
+	call := w.begin(tree.PlaceOf(ctx), request)
+	err := errPanicked
+	defer func() { call.end(ctx, err) }()
 	err = ask(&call.Answer)
+}
+
+// An openCall is on the page, and awaits its answer.
+type openCall struct {
+	call
+	watcher *Watcher
+	place   *tree.Place
+	began   time.Duration
+	entry   *entry
+}
+
+func (w *Watcher) begin(place *tree.Place, request request) *openCall {
+	c := &openCall{watcher: w, place: place, began: time.Since(w.began)}
+	c.call = call{Node: pathOf(place), At: seconds(c.began), Request: request}
+	c.entry = w.journal.open(w.idOf(place), &c.call)
+	return c
+}
+
+func (c *openCall) end(ctx context.Context, err error) {
+	w := c.watcher
+	ended := time.Since(w.began)
+	c.Seconds = seconds(ended - c.began)
+	if err != nil && ctx.Err() != nil {
+		c.Answer.Halted = true
+	} else if err != nil {
+		c.Answer.Error = cmp.Or(err.Error(), "the model failed")
+		if tooLong, ok := errors.AsType[*sapwood.ContextError](err); ok {
+			c.Answer.TooLong = &overflow{tooLong.Tokens, tooLong.Limit}
+		}
+	}
+	summary := w.journal.close(c.entry, &c.call)
+	w.reporter.send(event{kind: modelCall, place: c.place, call: &summary, began: c.began, ended: ended})
+	w.recorder.record(&c.call)
 }
 
 // idOf returns -1 unless the place is in the watched tree.

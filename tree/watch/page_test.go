@@ -80,7 +80,7 @@ func testDebugging(t *testing.T, w *Watcher, open func() page) {
 	page.awaitCard(askPlace, "[data-status=failure]")
 	page.Await(card(askPlace), "87.5% No")
 	page.Await("#decision .prompt", "bring me a coffee")
-	page.Await("#decision .option", "Yes12.5%")
+	page.Await("#decision .option", "yes12.5%")
 	page.Await("#decision .facts", "41 prompt tokens, 30 cached")
 	page.Await("#decision h3 .number", "s")
 	page.Await(".entry", `heard"bring me a coffee"×1`)
@@ -116,7 +116,7 @@ func testDebugging(t *testing.T, w *Watcher, open func() page) {
 	if status := wait(); status != tree.Success {
 		t.Errorf("the errand ended in %v", status)
 	}
-	page.Await("#decision .option", "Yes87.5%")
+	page.Await("#decision .option", "yes87.5%")
 	page.awaitCard(waitPlace, "[data-status=halted]")
 	must(t, w.Close())
 	page.Await("#state", "Ended: success")

@@ -16,7 +16,7 @@ import (
 const maxLine = 64 << 20 // bytes
 
 // readRecording passes over a last line that is cut short, as a crash leaves it.
-func readRecording(from io.Reader, add func(*call)) (version int, _ error) {
+func readRecording(from io.Reader, add func(version int, c *call)) (version int, _ error) {
 	lines := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLine)
 	unended := false
@@ -45,7 +45,7 @@ func readRecording(from io.Reader, add func(*call)) (version int, _ error) {
 		if err != nil {
 			return 0, fmt.Errorf("line %d: %w", number, err)
 		}
-		add(call)
+		add(version, call)
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 		return 0, fmt.Errorf("line %d is longer than the limit of %d MiB", number+1, maxLine>>20)
@@ -84,19 +84,20 @@ func parseCall(line []byte) (*call, error) {
 		return nil, err
 	}
 	kind, completions, answer := c.Request.Kind, len(c.Request.Completions), &c.Answer
+	isChoice := kind == chooseKind || kind == decideKind
 	switch {
-	case kind != chooseKind && kind != scoreKind && kind != generateKind && kind != likelihoodKind:
-		return nil, fmt.Errorf("the request's kind is %.40q, and not choose, score, generate or likelihood", kind)
+	case !isChoice && kind != scoreKind && kind != generateKind && kind != likelihoodKind:
+		return nil, fmt.Errorf("the request's kind is %.40q, and not decide, choose, score, generate or likelihood", kind)
 	case answer.failed():
-	case kind == chooseKind && len(answer.Probabilities) != completions:
+	case isChoice && len(answer.Probabilities) != completions:
 		return nil, fmt.Errorf("there are %d probabilities for %d completions", len(answer.Probabilities), completions)
-	case kind == chooseKind && (answer.Index < 0 || answer.Index >= completions):
+	case isChoice && (answer.Index < 0 || answer.Index >= completions):
 		return nil, fmt.Errorf("the index is %d, and there are %d completions", answer.Index, completions)
 	case kind == scoreKind && len(answer.Scores) != completions:
 		return nil, fmt.Errorf("there are %d scores for %d completions", len(answer.Scores), completions)
 	case kind == likelihoodKind && len(answer.Scores) != 1:
 		return nil, fmt.Errorf("there are %d scores for one text", len(answer.Scores))
-	case kind == chooseKind:
+	case isChoice:
 		return c, answer.followEdit(c.Request.Completions)
 	}
 	return c, nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // A Replay is a model that answers from a recording. Any goroutine may use it.
@@ -45,12 +46,21 @@ func NewReplay(recording io.Reader) (*Replay, error) {
 		}
 		*r.tapes[question] = append(*r.tapes[question], c)
 	}
-	overflowed := false
-	version, err := readRecording(recording, func(c *call) {
+	file := func(c *call) {
 		digest := c.Request.digest()
 		add(question{"", digest}, c)
 		if c.Node != "" {
 			add(question{c.Node, digest}, c)
+		}
+	}
+	overflowed := false
+	first := newFirstReader()
+	version, err := readRecording(recording, func(version int, c *call) {
+		file(c)
+		if version == 1 {
+			if decided := first.convert(c); decided != nil {
+				file(decided)
+			}
 		}
 		overflowed = overflowed || c.Answer.TooLong != nil
 		if overflowed && !c.Answer.failed() {
@@ -69,11 +79,14 @@ func NewReplay(recording io.Reader) (*Replay, error) {
 func (r *Replay) Version() int { return r.version }
 
 // digest goes through JSON and back, as a recorded request did, since that changes
-// bytes that are not UTF-8.
+// bytes that are not UTF-8. It leaves out what was recalled, so that a replay needs no encoder.
 func (r request) digest() [sha256.Size]byte {
 	var recorded request
 	text, _ := json.Marshal(r)
 	_ = json.Unmarshal(text, &recorded)
+	for i, m := range recorded.Messages {
+		recorded.Messages[i].Content = turn.WithoutRecalled(m.Content)
+	}
 	text, _ = json.Marshal(recorded)
 	return sha256.Sum256(text)
 }
@@ -96,7 +109,7 @@ func (r *Replay) Choose(ctx context.Context, asked sapwood.ChooseRequest) (sapwo
 	}
 	return sapwood.Choice{
 		Index: answer.Index, Text: asked.Completions[answer.Index], Usage: sapwood.Usage(answer.Usage),
-		Probabilities: each(answer.Probabilities, func(p number) float64 { return float64(p) }),
+		Probabilities: floats(answer.Probabilities),
 	}, nil
 }
 
@@ -145,7 +158,11 @@ func (r *Replay) Generate(ctx context.Context, asked sapwood.GenerateRequest) (r
 const lateHalt = 2 * time.Second
 
 func (r *Replay) play(ctx context.Context, request request, stream func(sapwood.Chunk) error) (*answer, error) {
-	asked := question{pathOf(tree.PlaceOf(ctx)), request.digest()}
+	return r.playAt(ctx, tree.PlaceOf(ctx), request, stream)
+}
+
+func (r *Replay) playAt(ctx context.Context, place *tree.Place, request request, stream func(sapwood.Chunk) error) (*answer, error) {
+	asked := question{pathOf(place), request.digest()}
 	for ctx.Err() == nil {
 		call, more := r.next(asked)
 		if call == nil && r.version == 1 {

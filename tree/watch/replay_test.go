@@ -19,6 +19,7 @@ import (
 
 type model interface {
 	sapwood.Chooser
+	sapwood.Decider
 	sapwood.Scorer
 	sapwood.Generator
 	sapwood.TextScorer
@@ -27,10 +28,11 @@ type model interface {
 func watched(w *Watcher, m model) model {
 	return struct {
 		sapwood.Chooser
+		sapwood.Decider
 		sapwood.Scorer
 		sapwood.Generator
 		sapwood.TextScorer
-	}{w.Chooser(m), w.Scorer(m), w.Generator(m), w.TextScorer(m)}
+	}{w.Chooser(m), w.Chooser(m).(sapwood.Decider), w.Scorer(m), w.Generator(m), w.TextScorer(m)}
 }
 
 // checkReplay runs a program with a model, with that model recorded, and with the
@@ -62,6 +64,9 @@ func TestEveryKindOfCallReplaysExactly(t *testing.T) {
 			say(m.Choose(ctx, sapwood.ChooseRequest{Prompt: prompt, Completions: []string{"a", "b", "c"}}))
 			say(m.Score(ctx, sapwood.ScoreRequest{Prompt: prompt, Completions: []string{"a", "bb"}}))
 		}
+		say(m.Decide(ctx, sapwood.DecideRequest{Input: sapwood.Input{Text: "bye"}, Questions: []sapwood.Question{
+			{Name: "a", Text: "Leaving?"}, {Text: "Leaving?", Threshold: 0.9}, {Options: []sapwood.Option{{Name: "x"}}, None: &sapwood.Option{}},
+		}}))
 		say(m.Likelihood(ctx, sapwood.LikelihoodRequest{Text: "text", Window: 8}))
 		say(m.Generate(ctx, sapwood.GenerateRequest{Prompt: sapwood.Text("not streamed")}))
 		say(m.Generate(ctx, sapwood.GenerateRequest{Prompt: sapwood.Text("one by one"), Stream: func(c sapwood.Chunk) error { say(c); return nil }}))

@@ -11,7 +11,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/internal/testkit/browser"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 )
@@ -42,6 +44,23 @@ func (s script) Choose(ctx context.Context, asked sapwood.ChooseRequest) (sapwoo
 	}
 	choice.Text, choice.Probabilities[choice.Index], choice.Probabilities[1-choice.Index] = asked.Completions[choice.Index], 0.875, 0.125
 	return choice, nil
+}
+
+func (s script) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	if decision.IsWarming(ctx) {
+		return sapwood.Decision{}, nil
+	}
+	if err := s.wait(ctx); err != nil {
+		return sapwood.Decision{}, err
+	}
+	decided, err := stub.Decider(func(text string, _ sapwood.Question) (string, float64) {
+		if text == "bye" {
+			return sapwood.Yes, 0.875
+		}
+		return sapwood.No, 0.875
+	}).Decide(ctx, request)
+	decided.Usage = sapwood.Usage{PromptTokens: 41, CachedTokens: 30}
+	return decided, err
 }
 
 // halfARobot is the first two bytes of a character, with a log-probability that JSON lacks.

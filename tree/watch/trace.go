@@ -66,6 +66,10 @@ func (t *trace) add(e event) {
 		if e.call.Probability != nil {
 			args["probability"] = e.call.Probability
 		}
+		if e.call.Threshold > 0 {
+			args["threshold"] = e.call.Threshold
+			args["sure"] = !e.call.Unsure
+		}
 		t.write(traceEvent{Name: e.call.Kind, Category: "model", Phase: "b", Time: micros(e.began), Track: tickTrack, ID: e.call.ID, Args: args})
 		t.write(traceEvent{Name: e.call.Kind, Category: "model", Phase: "e", Time: micros(e.ended), Track: tickTrack, ID: e.call.ID})
 	case treeError:

@@ -38,7 +38,7 @@ func TestLogHasEachTransitionOnce(t *testing.T) {
 		`00.000Z level=INFO msg=transition node=errand/deliver/drive from=idle to=running tick=1`,
 		`00.100Z level=INFO msg=transition node="errand/leave/heard anything" from=failure to=success tick=6`,
 		`00.100Z level=INFO msg=transition node=errand/deliver/drive from=running to=idle tick=6 took=100ms`,
-		`00.130Z level=INFO msg=choose node="errand/leave/Is it a farewell?" state=answered answer=Yes took=30ms probability=0.875`,
+		`00.130Z level=INFO msg=decide node="errand/leave/Is it a farewell?" state=answered answer=yes took=30ms probability=0.875 input=bye`,
 		`00.140Z level=INFO msg=transition node=errand from=running to=success tick=8 took=140ms`,
 	} {
 		if zone := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC).Local().Format("Z07:00"); !strings.Contains(out.String(), strings.Replace(want, "Z", zone, 1)+"\n") {
@@ -86,8 +86,8 @@ func TestTraceHasTicksRunsAndCalls(t *testing.T) {
 		"errand/deliver/drive: drive: halted, from 0 for 100000",
 		"errand/leave/Is it a farewell?: Is it a farewell?: success, from 100000 for 40000",
 		"errand: errand: success, from 0 for 140000",
-		"choose b 1 at 100000: 0.875",
-		"choose e 1 at 130000: <nil>",
+		"decide b 1 at 100000: 0.875",
+		"decide e 1 at 130000: <nil>",
 	} {
 		if !slices.Contains(lines, want) {
 			t.Errorf("the trace lacks %q:\n%s", want, strings.Join(lines, "\n"))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/speech"
+	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/sentence"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
@@ -49,9 +50,9 @@ func (w *stopwatch) Transcribe(ctx context.Context, request sapwood.TranscribeRe
 	return w.recognizer.Transcribe(ctx, request)
 }
 
-func (w *stopwatch) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
+func (w *stopwatch) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	defer w.mark(2)
-	return w.Model.Choose(ctx, request)
+	return decide.With(w.Model).Decide(ctx, request)
 }
 
 func (w *stopwatch) Speak(ctx context.Context, request sapwood.SpeakRequest) (sapwood.Speech, error) {

@@ -164,9 +164,14 @@ func (s *store) Load(ctx context.Context) (record dialog.Record, _ error) {
 	return record, err
 }
 
-func (s *store) Earlier(ctx context.Context, count int) (messages []sapwood.Message, _ error) {
+func (s *store) Earlier(ctx context.Context, count int) ([]sapwood.Message, error) {
+	return s.Between(ctx, 0, count)
+}
+
+// Between lets a history read no more of a long conversation than it can recall.
+func (s *store) Between(ctx context.Context, from, to int) (messages []sapwood.Message, _ error) {
 	err := s.db.transact(ctx, func(tx *sql.Tx) (err error) {
-		messages, err = s.messages(tx, 0, count)
+		messages, err = s.messages(tx, from, to)
 		return err
 	})
 	return messages, err

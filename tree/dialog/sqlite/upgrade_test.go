@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml"
 	"github.com/sapwood/sapwood/tree/dialog"
@@ -77,5 +79,16 @@ func TestTheFirstReleasesSummarisedChatGetsItsWordsBack(t *testing.T) {
 	must(t, err)
 	if kept := history.Load(); len(kept) != 14 || len(transcript) != 14 || !strings.Contains(kept[0].Content, "peanuts") {
 		t.Errorf("the transcript has %d messages, and the memory is %v", len(transcript), kept)
+	}
+}
+
+func TestTheFirstReleasesSummarisedTurnsAreRecalled(t *testing.T) {
+	store := openFixture(t, "version1.db", fixtureSum).Conversation("web/Zoë's")
+	history, err := dialog.OpenHistory(t.Context(), &dialog.HistoryOptions{Store: store, Window: 1, Embedder: stub.Encoder{}})
+	must(t, err)
+	defer history.Close()
+	shown := append(history.Load(), sapwood.Message{Role: sapwood.User, Content: "And my bike?"})
+	if recalled := history.Recall(t.Context(), shown); len(recalled) != 1 || recalled[0].Content != "My bike is red." {
+		t.Errorf("it recalled %v", recalled)
 	}
 }

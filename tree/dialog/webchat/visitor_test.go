@@ -13,6 +13,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/testkit/browser"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 	"github.com/sapwood/sapwood/tree/dialog"
@@ -91,14 +92,13 @@ func (d *desk) Generate(ctx context.Context, r sapwood.GenerateRequest) (sapwood
 	return sapwood.Reply{}, errors.Join(ctx.Err(), r.Stream(sapwood.Chunk{Text: " " + lastOf(r.Prompt)}))
 }
 
-// Choose takes "ciao!" for a farewell, and for what a rail blocks.
-func (d *desk) Choose(_ context.Context, r sapwood.ChooseRequest) (sapwood.Choice, error) {
-	choice := sapwood.Choice{Index: 1, Probabilities: make([]float64, len(r.Completions))}
-	if strings.Contains(lastOf(r.Prompt)+r.Prompt.ReplyStart, "ciao!") {
-		choice.Index = 0
-	}
-	choice.Probabilities[choice.Index] = 1
-	return choice, nil
+func (d *desk) Choose(context.Context, sapwood.ChooseRequest) (sapwood.Choice, error) {
+	return sapwood.Choice{}, errors.ErrUnsupported
+}
+
+// Decide takes "ciao!" for a farewell, and for what a rail blocks.
+func (d *desk) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	return stub.YesTo("ciao!").Decide(ctx, request)
 }
 
 func (d *desk) chat(c dialog.Channel, history *dialog.History) (*tree.Tree, error) {

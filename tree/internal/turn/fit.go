@@ -26,6 +26,8 @@ type Prompt struct {
 	Prepare func(ctx context.Context, history []sapwood.Message) error
 	// Shorten summarises the oldest messages. It returns how many, and the history that is left.
 	Shorten func(ctx context.Context) (count int, history []sapwood.Message, err error)
+	// Recall, if not nil, returns earlier messages that bear on the last of a history, which lacks them.
+	Recall func(ctx context.Context, history []sapwood.Message) []sapwood.Message
 
 	reserve int // the most that fits
 }
@@ -116,11 +118,19 @@ func (p *Prompt) send(ctx context.Context, history []sapwood.Message, stream fun
 			return sapwood.Reply{}, err
 		}
 	}
-	request := p.request(history)
+	var recalled []sapwood.Message
+	if p.Recall != nil && len(history) > 0 && history[len(history)-1].Role == sapwood.User {
+		recalled = p.Recall(ctx, history)
+	}
+	request := p.request(withRecalled(history, recalled))
 	request.Stream = stream
 	reply, err := p.Model.Generate(ctx, request)
 	if tooLong, ok := errors.AsType[*sapwood.ContextError](err); ok && min(request.Reserve, p.reserve) > tooLong.Limit/4 {
 		p.reserve = tooLong.Limit / 4
+		return p.send(ctx, history, stream)
+	}
+	if TooLong(err) && recalled != nil && len(history) == 1 { // nothing else is left to make room
+		p.Recall = nil
 		return p.send(ctx, history, stream)
 	}
 	return reply, err

@@ -14,7 +14,8 @@ import (
 
 const (
 	maxTurnsAhead = 256 // changes that a listener may report before a tick has read them
-	maxMessages   = 16  // that may await an answer; older ones are dropped
+	maxMessages   = 16  // that may await an answer; older spoken ones are dropped
+	maxOverheard  = 256 // typed lines that are received ahead of their turn; later ones stay in their channel
 )
 
 // hearing is what the person has said that has had no answer, and whether they may say more.
@@ -55,6 +56,40 @@ func (e Engine) Next() (string, tree.Status) {
 	}
 	e.taken = e.oldest()
 	return e.taken, tree.Success
+}
+
+// Overhear receives the lines that have been typed, ahead of their turn, and returns them.
+func (e Engine) Overhear() (lines []string) {
+	for len(e.messages) < maxOverheard && !e.inTurn {
+		select {
+		case line, open := <-e.Lines:
+			if !open {
+				return lines
+			}
+			if line = Clean(line); line != "" {
+				e.messages = append(e.messages, line)
+				lines = append(lines, line)
+			}
+		default:
+			return lines
+		}
+	}
+	return lines
+}
+
+// Messages returns the finished messages that await an answer, the oldest first.
+func (e Engine) Messages() []string { return e.messages }
+
+// TakeOldest is [Engine.Next] and [Engine.Done] at once, for the first of [Engine.Messages].
+func (e Engine) TakeOldest() string {
+	message := e.messages[0]
+	if e.Listener != nil && e.OnHeard != nil && message != e.announced {
+		e.queue(func() { e.OnHeard(message) })
+	}
+	e.messages = e.messages[1:]
+	e.taken = ""
+	e.announced = ""
+	return message
 }
 
 // Clean returns a typed line as [Engine.Next] gives it.

@@ -1,7 +1,7 @@
 // Lists the model calls, and shows one of them whole: the newest decision, or the one chosen.
 
 import {nodes} from './drawing.js';
-import {byId, clock, count, duration, element, percent, setText, syncRows} from './show.js';
+import {answerOf, byId, clock, count, duration, element, percent, setText, syncRows} from './show.js';
 
 let calls = [], whole, now = 0;
 let chosen = {}; // a call's id, a place, or neither
@@ -46,7 +46,7 @@ function render() {
     const [, , answer, probability, took] = row.children;
     if (row.dataset.state !== call.state) row.dataset.state = call.state;
     row.classList.toggle('showing', call === showing);
-    setText(answer, {asking: 'asking…', halted: 'halted'}[call.state] ?? call.answer);
+    setText(answer, {asking: 'asking…', halted: 'halted'}[call.state] ?? answerOf(call));
     setText(probability, call.probability === undefined ? '' : percent(call.probability));
     setText(took, duration(call.state === 'asking' ? Math.max(now - call.at, 0) : call.seconds));
   });
@@ -76,10 +76,18 @@ function show(call) {
   byId('decision').replaceChildren(element('article', '',
     element('h3', '', element('span', '', askerOf(call)), call.state !== 'asking' && element('span', 'number', duration(call.seconds))),
     element('p', 'facts', facts.filter(Boolean).join(' · ')),
+    call.question && element('p', 'question', call.question),
     element('div', 'prompt', element('div', '', ...turns)),
     call.options && element('div', 'options', ...call.options.map(optionRow), call.others && element('p', 'facts', `and ${count(call.others)} less likely`)),
+    call.kind === 'decide' && call.state === 'answered' && element('p', 'outcome', outcomeOf(call)),
     call.reply && element('p', 'reply', call.reply),
     call.state === 'failed' && element('p', 'reply failed', call.answer)));
+}
+
+function outcomeOf({answer, probability, threshold, unsure}) {
+  if (!threshold) return `Decided: ${answer}, the likeliest answer. There is no threshold.`;
+  if (unsure) return `Unsure: ${answer} has ${percent(probability)}, under the threshold of ${percent(threshold)}.`;
+  return `Decided: ${answer}, with ${percent(probability)}. The threshold is ${percent(threshold)}.`;
 }
 
 function optionRow({text, probability, logprob}) {

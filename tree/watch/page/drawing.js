@@ -2,7 +2,7 @@
 
 import * as camera from './camera.js';
 import {edgeTo, layOut, shownChildren} from './layout.js';
-import {byId, element, percent, setText} from './show.js';
+import {answerOf, byId, element, percent, setText} from './show.js';
 
 export let nodes = []; // by place
 export let shown = []; // depth first
@@ -133,7 +133,8 @@ export function update(frame) {
   shown.forEach(paint);
 }
 
-function verdictOf({state, answer, probability}) {
+function verdictOf(call) {
+  const {state, probability} = call, answer = answerOf(call);
   if (state !== 'answered') return state === 'asking' ? 'asking…' : state;
   return probability === undefined ? answer : `${percent(probability)} ${answer}`;
 }

@@ -44,3 +44,6 @@ export function clock(seconds) {
 export const percent = probability => `${(probability * 100).toFixed(1)}%`;
 
 export const count = number => number.toLocaleString('en');
+
+// answerOf never passes a guess off as the decision.
+export const answerOf = call => call.unsure ? `unsure: ${call.answer}` : call.answer;

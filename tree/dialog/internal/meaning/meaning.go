@@ -14,7 +14,10 @@
 // the rules cannot tell, they doubt: asking again is never wrong.
 package meaning
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Stance is what a person does with a value that they mention.
 type Stance int
@@ -188,6 +191,15 @@ func IsYesOrNo(text string) bool {
 	m := Read(text, nil, nil)
 	isInterjection := func(w word) bool { return yeses[w.text] || noes[w.text] }
 	return m.IsPlain() && slices.ContainsFunc(m.words, isInterjection)
+}
+
+// YesOrNo reads a text that is no more than agreement, or no more than refusal.
+func YesOrNo(text string) (yes, ok bool) {
+	m := Read(text, nil, nil)
+	yes = slices.ContainsFunc(m.words, func(w word) bool { return yeses[w.text] })
+	no := slices.ContainsFunc(m.words, func(w word) bool { return noes[w.text] })
+	isNegated := slices.ContainsFunc(m.words, func(w word) bool { return w.text == "not" || w.text == "never" || strings.HasSuffix(w.text, "n't") })
+	return yes, m.IsPlain() && yes != no && !(yes && (isNegated || strings.Contains(text, "?")))
 }
 
 // Excludes reports whether a text speaks of leaving something out, as "Any allergies?" does.

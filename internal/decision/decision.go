@@ -1,0 +1,97 @@
+// Package decision has what a tree's deciding nodes share with each other, and with the watcher
+// that shows and replays their decisions.
+package decision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/tree"
+)
+
+// All asks some questions, and checks that there is an answer for each.
+func All(ctx context.Context, decider sapwood.Decider, input sapwood.Input, questions ...sapwood.Question) (sapwood.Decision, error) {
+	decision, err := decider.Decide(ctx, sapwood.DecideRequest{Input: input, Questions: questions})
+	if err == nil && len(decision.Answers) != len(questions) {
+		err = fmt.Errorf("the model gave %d answers to %d questions", len(decision.Answers), len(questions))
+	}
+	return decision, err
+}
+
+// One asks one question.
+func One(ctx context.Context, decider sapwood.Decider, input sapwood.Input, question sapwood.Question) (sapwood.Answer, error) {
+	decision, err := All(ctx, decider, input, question)
+	if err != nil {
+		return sapwood.Answer{}, err
+	}
+	return decision.Answers[0], nil
+}
+
+// Predicate returns a yes-or-no question of the program's, with any examples of each answer.
+func Predicate(text string, yes, no []string) sapwood.Question {
+	question := sapwood.Question{Kind: sapwood.Predicate, Text: text, Keep: true}
+	if len(yes)+len(no) > 0 {
+		question.Options = []sapwood.Option{{Name: sapwood.Yes, Examples: yes}, {Name: sapwood.No, Examples: no}}
+	}
+	return question
+}
+
+// Options returns a question's answers in the order of their probabilities.
+func Options(question sapwood.Question) []string {
+	if question.Kind == sapwood.Predicate || question.Kind == "" && len(question.Options) == 0 {
+		return []string{sapwood.Yes, sapwood.No}
+	}
+	var names []string
+	for _, option := range question.Options {
+		names = append(names, option.Name)
+	}
+	if question.None != nil {
+		names = append(names, sapwood.None)
+	}
+	return names
+}
+
+// ProbabilityOfYes reads a predicate's answer.
+func ProbabilityOfYes(answer sapwood.Answer) float64 {
+	if answer.Option == sapwood.Yes {
+		return answer.Probability
+	}
+	return 1 - answer.Probability
+}
+
+type warmingKey struct{}
+
+// Warm has a model compute what it can of a question before there is an input. If that fails,
+// so will the first real decision, which reports it.
+func Warm(ctx context.Context, decider sapwood.Decider, question sapwood.Question) {
+	_, _ = One(ctx, Warmer{decider}, sapwood.Input{Text: "Hello."}, question)
+}
+
+// A Warmer warms up for the first request that it gets, and then fails, so that nothing acts on it.
+type Warmer struct{ Decider sapwood.Decider }
+
+// Decide implements [sapwood.Decider].
+func (w Warmer) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	_, _ = w.Decider.Decide(context.WithValue(ctx, warmingKey{}, true), request)
+	return sapwood.Decision{}, errors.New("that was only a warm-up")
+}
+
+// IsWarming reports whether a request is a [Warmer]'s, which no tree acts on.
+func IsWarming(ctx context.Context) bool { return ctx.Value(warmingKey{}) != nil }
+
+type askersKey struct{}
+
+// For says whose each question of a request is, where that is not the node that sends it.
+func For(ctx context.Context, askers ...*tree.Place) context.Context {
+	return context.WithValue(ctx, askersKey{}, askers)
+}
+
+// Asker returns the place that a request's question is for, or nil outside a tree.
+func Asker(ctx context.Context, question int) *tree.Place {
+	if askers, _ := ctx.Value(askersKey{}).([]*tree.Place); question < len(askers) {
+		return askers[question]
+	}
+	return tree.PlaceOf(ctx)
+}

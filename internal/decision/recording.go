@@ -1,0 +1,25 @@
+package decision
+
+import (
+	"context"
+
+	"github.com/sapwood/sapwood/internal/toolcall"
+)
+
+// Farewell is the question of the chat's farewell check, by which a replay knows it.
+const Farewell = "Is the person saying goodbye to you, to end the conversation?"
+
+// A FirstRelease replays a recording of version 1. That release asked one question at a time,
+// and called tools and took values with none of today's checks, so it has no answers for them.
+type FirstRelease interface {
+	// ToolCall returns the call, if any, that followed the last message of a prompt.
+	ToolCall(ctx context.Context, message string) (toolcall.Call, error)
+}
+
+// FirstReleaseOf returns nil unless a model, or one that it wraps, replays such a recording.
+func FirstReleaseOf(model any) FirstRelease {
+	if replay, ok := model.(interface{ FirstRelease() FirstRelease }); ok {
+		return replay.FirstRelease()
+	}
+	return nil
+}

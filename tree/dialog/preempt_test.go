@@ -1,0 +1,85 @@
+package dialog
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sapwood/sapwood/tree"
+)
+
+// errands returns a question whose drives take a time, and counts those that are halted.
+func errands(drive time.Duration, halts *int) tree.Node {
+	driving := tree.Sleep("", drive).OnHalt(func(*tree.Place) { *halts++ })
+	return Question("", &QuestionOptions{Loop: true},
+		on(OneOf("room", "lab", "hall"), Tell("To the {{ context.room }}."), driving, Tell("Arrived.")),
+		intent("deliver", ask("To whom?", on(OneOf("who", "Bo"), Tell("To Bo."), driving))),
+		On(Match{Intent: Intent{"stop", []string{"stop"}}, Preempt: true}, Tell("Stopped.")),
+		OnUnsure(Tell("Did you mean it?")), Helper(Tell("Pardon?")),
+	)
+}
+
+func stopper() *fake {
+	return &fake{picks: map[string]string{"whoa": "stop", "er": "stop?", "rude": "yes"}}
+}
+
+func TestAStopHaltsTheRunningRoute(t *testing.T) {
+	for _, script := range []string{
+		"> lab / To the lab. / > Stop! / Stopped. / > hall / To the hall. / > stop / Stopped.",
+		"> lab / To the lab. / > whoa there / Stopped. / > tuba / Pardon? / > hall / To the hall. / > er / Stopped.",
+		"> deliver / To whom? / > Bo / To Bo. / > whoa / Stopped. / > lab / To the lab. / > tuba / > stop / Stopped.",
+		"> deliver / To whom? / > stop / Stopped. / > Bo / Pardon? / > lab / To the lab. / > stop / Stopped. / > hall / To * / > stop / Stopped.",
+	} {
+		halts := 0
+		if play(t, stopper().options(), errands(time.Hour, &halts), script); halts != 2 {
+			t.Errorf("%s halted %d drives", script, halts)
+		}
+	}
+}
+
+func TestOtherMessagesWaitForTheRunningRoute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		halts := 0
+		root := InputRail(Rail{Question: "Rude?", Refusal: "Hush."}, errands(time.Second, &halts))
+		play(t, stopper().options(), root, "> lab / To the lab. / > hall / > whoa, rude / > tuba / Arrived. / To the hall. / Arrived. / Hush. / Pardon?")
+		if halts > 0 {
+			t.Errorf("%d drives were halted", halts)
+		}
+	})
+}
+
+func TestAStopNeedsOneTickAndLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		history, lines, halts := open(t, HistoryOptions{Store: &shelf{}}), make(chan string, 3), 0
+		var notices []string
+		channel := Channel{Lines: lines, OnNotice: func(text string) { notices = append(notices, text) }}
+		bt := tree.New(Conversation("", channel, &Options{History: history}, errands(time.Hour, &halts)), nil)
+		say := func(line string, ticks int) {
+			must(t, history.Receive(t.Context(), line))
+			lines <- line
+			for range ticks {
+				_, err := bt.Tick(t.Context())
+				must(t, err)
+				synctest.Wait()
+			}
+		}
+		say("lab", 20)
+		say("hall", 20)
+		if say("stop", 1); halts != 1 {
+			t.Errorf("%d drives were halted in the first tick", halts)
+		}
+		say("tuba", 20)
+		must(t, bt.Halt())
+		transcript, err := history.Transcript(t.Context())
+		must(t, err)
+		var said []string
+		for _, m := range transcript {
+			said = append(said, m.Content)
+		}
+		if got := fmt.Sprint(said, history.Waiting()); got != "[lab To the lab. hall stop Stopped. tuba Pardon?] []" {
+			t.Errorf("the transcript and the waiting lines are %s", got)
+		}
+		wantIn(t, notices, `"hall" came before "stop"`)
+	})
+}

@@ -1,0 +1,91 @@
+package watch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
+	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/agent"
+	"github.com/sapwood/sapwood/tree/dialog"
+)
+
+func TestEachNodesDecisionIsShownWithItsInputAndThreshold(t *testing.T) {
+	var recording bytes.Buffer
+	w := New(&Options{Record: &recording})
+	model := w.Chooser(stub.Decider(func(string, sapwood.Question) (string, float64) { return sapwood.Yes, 0.7 }))
+	heard := tree.NewKey[string]("heard", "")
+	bt := tree.New(tree.Fallback("",
+		agent.AskWith("strict", model, agent.Inquiry{Input: heard, Question: "Leaving?", Threshold: 0.9}), agent.Ask(model, heard, "Polite?"),
+	), nil)
+	heard.Set(bt.Board(), "cheerio")
+	must(t, w.Attach(bt))
+	_, err := bt.Run(t.Context(), time.Millisecond)
+	must(t, errors.Join(err, w.Close()))
+
+	var shown []string
+	for _, e := range w.journal.entries() {
+		shown = append(shown, fmt.Sprint(e.Place, " ", e.Question, " ", e.Input, " ", e.Answer, " ", e.Threshold, " ", e.Unsure))
+	}
+	if got := strings.Join(shown, "; "); got != "1 Leaving? cheerio yes 0.9 true; 2 Polite? cheerio yes 0 false" {
+		t.Errorf("the page has %s", got)
+	}
+	if text := recording.String(); strings.Count(text, `"kind":"decide","text":"cheerio"`) != 2 || !strings.Contains(text, `"threshold":0.9,"unsure":true`) {
+		t.Errorf("the recording is %s", text)
+	}
+}
+
+func TestWhatWasRecalledIsNoPartOfARequest(t *testing.T) {
+	said := func(text string) request { return request{Messages: []message{{Role: sapwood.User, Content: text}}} }
+	if said("(Earlier in this conversation:\nUser: \"I am Bo.\"\n)\n\nWho am I?").digest() != said("Who am I?").digest() {
+		t.Error("a replay would need the encoder")
+	}
+}
+
+// The first release made the recording on SmolLM2-1.7B-Instruct, and printed the text beside it.
+// Its last call has a number that nobody gave, and a replay shows what happened.
+func TestTheFirstReleasesToolCallsReplay(t *testing.T) {
+	recording, err := os.ReadFile("testdata/tools-1.jsonl")
+	must(t, err)
+	want, err := os.ReadFile("testdata/tools-1.txt")
+	must(t, err)
+	replay, err := NewReplay(bytes.NewReader(recording))
+	must(t, err)
+
+	var said strings.Builder
+	parcel := dialog.NewTool("track_parcel", "Says where a parcel is, by its number.", func(_ context.Context, in struct{ Number int }) (string, error) {
+		fmt.Fprintln(&said, "parcel", in.Number)
+		if in.Number != 4417 {
+			return "", errors.New("no parcel has that number")
+		}
+		return "at the depot in Leeds", nil
+	})
+	price := dialog.NewTool("get_price", "Gives the price of a product.", func(_ context.Context, in struct{ Product string }) (string, error) {
+		fmt.Fprintln(&said, "price", in.Product)
+		return "37 euros", nil
+	})
+	synctest.Test(t, func(t *testing.T) {
+		lines := make(chan string, 4)
+		for _, line := range []string{"Good afternoon!", "Where is my parcel? It's number 4417.", "How much is the kettle?", "Where is my other parcel?"} {
+			lines <- line
+		}
+		close(lines)
+		channel := dialog.Channel{Lines: lines, OnReply: func(text string) { fmt.Fprintln(&said, text) }}
+		reply := dialog.Reply("", &dialog.ReplyOptions{Tools: []dialog.Tool{parcel, price}})
+		root := dialog.Conversation("", channel, &dialog.Options{Chooser: replay, Generator: replay},
+			dialog.Question("", &dialog.QuestionOptions{Loop: true}, dialog.Otherwise(reply)))
+		_, err := tree.New(root, nil).Run(t.Context(), 20*time.Millisecond)
+		must(t, err)
+	})
+	if said.String() != string(want) {
+		t.Errorf("got\n%s", said.String())
+	}
+}
