@@ -8,6 +8,8 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/decide"
+	"github.com/sapwood/sapwood/internal/disk/kept"
 	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -17,11 +19,14 @@ type Model struct {
 	tokenizer checkpoint.Tokenizer
 	size      int // of the vocabulary
 	lane      *schedule.Lane
+	store     *kept.Store // nil if nothing is kept on disk
 	// vocabulary is made for the first request with a schema.
 	vocabulary func() *grammar.Vocabulary
 	tags       tagTokens
 	fixed      Stats // those that are known at Open
 	close      func() error
+	encoder    *Encoder // or nil
+	decider    *decide.Decider
 }
 
 var (
@@ -30,9 +35,14 @@ var (
 	_ sapwood.Generator = (*Model)(nil)
 )
 
-// Close frees the model. Calls in progress, and later ones, fail with
-// [sapwood.ErrClosed]. Closing it again does nothing.
-func (m *Model) Close() error { return m.close() }
+// Close finishes writing what calls asked to keep, and frees the model and its encoder. Calls
+// in progress, and later ones, fail with [sapwood.ErrClosed]. Closing it again does nothing.
+func (m *Model) Close() error {
+	if m.encoder == nil {
+		return m.close()
+	}
+	return errors.Join(m.close(), m.encoder.Close())
+}
 
 // Stats are a model's settings, its memory and its work so far.
 type Stats struct {
@@ -55,6 +65,9 @@ type Stats struct {
 	// DriverContextBytes is the driver's own VRAM, which all models share. Except on a
 	// Jetson, it includes what other processes held when the GPU was opened.
 	DriverContextBytes int64
+	// EncoderBytes are the weights, cache and scratch of the model's encoder, which the
+	// other figures leave out.
+	EncoderBytes int64
 
 	Passes         int64
 	ComputedTokens int64         // fed through the model

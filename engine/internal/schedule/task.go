@@ -2,11 +2,11 @@ package schedule
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/sapwood/sapwood/engine/internal/cache"
+	"github.com/sapwood/sapwood/internal/background"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
@@ -18,8 +18,10 @@ type task struct {
 	ctx     context.Context // the caller's
 	outcome chan Outcome
 
-	arrived    time.Time
-	foundBusy  bool      // whether there was other work when it arrived
+	background bool      // nobody waits for it, so it is no decision, and gives way to any at once
+	number     int       // in order of arrival
+	call       int       // the number of the first task that arrived with it
+	foundBusy  bool      // whether another call had a job when it arrived
 	lastServed time.Time // when a pass last ran it, or when it arrived
 
 	// A job's progress.
@@ -31,13 +33,21 @@ type task struct {
 }
 
 func (l *Lane) newTask(ctx context.Context, job Job) *task {
-	return &task{Job: job, lane: l, ctx: ctx, outcome: make(chan Outcome, 1)}
+	t := &task{Job: job, lane: l, ctx: ctx, outcome: make(chan Outcome, 1), background: background.Is(ctx)}
+	t.Decision = job.Decision && !t.background
+	return t
 }
+
+// isJobOf says whether the task is a job, and on that lane.
+func (t *task) isJobOf(l *Lane) bool { return t.turn == nil && t.lane == l }
 
 // err is why the task should stop, if it should.
 func (t *task) err() error {
 	if err := t.ctx.Err(); err != nil {
 		return err
+	}
+	if t.turn == nil {
+		return context.Cause(t.lane.jobsCtx)
 	}
 	return context.Cause(t.lane.ctx)
 }
@@ -84,12 +94,8 @@ func (t *task) answer(results []op.Result) error {
 func (t *task) leaveCache(succeeded bool) {
 	l := t.lane
 	prompt := append(slices.Clip(t.Trunk), t.Steps[0].Token)
-	if succeeded && t.Pin != "" {
-		allFit := l.cache.Pin(t.Pin, prompt)
-		if !allFit && !l.warnedOfPins {
-			l.warnedOfPins = true
-			slog.Warn("the pinned prompts do not all fit in the cache; open the model with more CacheTokens", "pin", t.Pin)
-		}
+	if succeeded {
+		l.pin(t.Pin, prompt)
 	}
 	if !t.KeepSteps {
 		t.path.Truncate(len(prompt))
