@@ -71,6 +71,31 @@ type Question struct {
 	Keep bool
 }
 
+// KindOrDefault returns the question's Kind, also where that is left out.
+func (q Question) KindOrDefault() QuestionKind {
+	switch {
+	case q.Kind != "":
+		return q.Kind
+	case len(q.Options) > 0:
+		return OneOf
+	}
+	return Predicate
+}
+
+// Answers returns the name of each of the Probabilities of an [Answer] to the question.
+func (q Question) Answers() (names []string) {
+	if q.KindOrDefault() == Predicate {
+		return []string{Yes, No}
+	}
+	for _, option := range q.Options {
+		names = append(names, option.Name)
+	}
+	if q.None != nil {
+		names = append(names, None)
+	}
+	return names
+}
+
 // An Option is one answer that a question may have.
 type Option struct {
 	// Name is what the answer gives. The model reads it, so it should say what is meant.

@@ -42,30 +42,71 @@ func ReadCSV(path string, columns *Columns) (*Set, error) {
 }
 
 func readCSV(path string, columns *Columns) (*Set, error) {
+	labelNames := namesOf(columns.Label, usualLabelColumns)
+	t, err := readTable(path, namesOf(columns.Text, usualTextColumns), labelNames)
+	if err != nil {
+		return nil, err
+	}
+	column, err := t.column(labelNames)
+	if err != nil {
+		return nil, err
+	}
+	set, unlabelled, err := t.set(t.rows, column)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(unlabelled) > 0:
+		return nil, incomplete(unlabelled[0].Line, unlabelled[0].Text)
+	case len(set.Labels) < 2:
+		return nil, fmt.Errorf("it has %d examples with %d different labels, and a choice needs at least 2 labels", len(set.Examples), len(set.Labels))
+	}
+	return set, nil
+}
+
+// A table is a file's header, and the rows below it.
+type table struct {
+	header     []string
+	headerLine int
+	text       int // a column
+	rows       []row
+}
+
+type row struct {
+	cells []string
+	line  int
+}
+
+// readTable takes for the header the first line with a name of each kind.
+func readTable(path string, textNames, labelNames []string) (*table, error) {
 	text, err := textfile.Read(path, maxCSVBytes)
 	if err != nil {
 		return nil, err
 	}
-	textNames := namesOf(columns.Text, usualTextColumns)
-	labelNames := namesOf(columns.Label, usualLabelColumns)
 	for number := 1; number <= maxTitleLines+1; number++ {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
 		for _, delimiter := range ",;\t|" {
 			header, _ := newReader(line, delimiter).Read() // what does not parse is no header
-			texts := indexesOf(header, textNames)
-			labels := indexesOf(header, labelNames)
-			if len(texts) == 0 || len(labels) == 0 {
+			if len(indexesOf(header, textNames)) == 0 || len(indexesOf(header, labelNames)) == 0 {
 				continue
 			}
-			if len(texts) > 1 || len(labels) > 1 || texts[0] == labels[0] {
-				return nil, lineError(number, "%w, of %q", ErrColumns, header)
+			t := &table{header: header, headerLine: number, text: -1}
+			if t.text, err = t.column(textNames); err != nil {
+				return nil, err
 			}
-			t := table{header: header, text: texts[0], label: labels[0], headerLine: number}
-			return t.read(newReader(text, delimiter))
+			return t, t.readRows(newReader(text, delimiter))
 		}
 	}
 	return nil, fmt.Errorf("%w: it has no header with one of texts (%s) and one of labels (%s)", ErrColumns, strings.Join(textNames, ", "), strings.Join(labelNames, ", "))
+}
+
+// column returns the one column that has any of some names.
+func (t *table) column(names []string) (int, error) {
+	found := indexesOf(t.header, names)
+	if len(found) != 1 || found[0] == t.text {
+		return 0, lineError(t.headerLine, "%w, of %q", ErrColumns, t.header)
+	}
+	return found[0], nil
 }
 
 func namesOf(given string, usual []string) []string {
@@ -96,46 +137,52 @@ func lineError(line int, format string, args ...any) error {
 	return &LineError{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
-// A table is where a file keeps its examples.
-type table struct {
-	header      []string
-	text, label int // columns
-	headerLine  int
+func incomplete(line int, has string) error {
+	return lineError(line, "it has %.60q but lacks its text or its label; fill it in or delete the line", has)
 }
 
-func (t table) read(rows *csv.Reader) (*Set, error) {
-	set := &Set{}
-	var labels []string // of each example
-	textName, labelName := fold(t.header[t.text]), fold(t.header[t.label])
+func (t *table) readRows(reader *csv.Reader) error {
 	for {
-		row, err := rows.Read()
+		cells, err := reader.Read()
 		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, lineError(t.headerLine+malformed.StartLine, "%w; put the whole field in quotes, and double those inside it", malformed.Err)
+			return lineError(t.headerLine+malformed.StartLine, "%w; put the whole field in quotes, and double those inside it", malformed.Err)
 		}
 		if err != nil { // the end
-			break
+			return nil
 		}
-		line, _ := rows.FieldPos(0)
+		line, _ := reader.FieldPos(0)
 		line += t.headerLine
-		text, label := cell(row, t.text), cell(row, t.label)
-		surplus := row[min(len(row), len(t.header)):]
+		surplus := cells[min(len(cells), len(t.header)):]
+		if tidy(strings.Join(surplus, "")) != "" {
+			return lineError(line, "it has more fields than the header; put a text that holds %q in quotes", reader.Comma)
+		}
+		if tidy(strings.Join(cells, "")) != "" {
+			t.rows = append(t.rows, row{cells, line})
+		}
+	}
+}
+
+// set returns the examples of some rows, with their labels from a column, and apart from them those with no label.
+func (t *table) set(rows []row, column int) (_ *Set, unlabelled []Example, _ error) {
+	set := &Set{}
+	var labels []string // of each example
+	textName, labelName := fold(t.header[t.text]), fold(t.header[column])
+	for _, row := range rows {
+		text, label := cell(row.cells, t.text), cell(row.cells, column)
 		repeatsHeader := fold(text) == textName && fold(label) == labelName
 		switch {
-		case tidy(strings.Join(surplus, "")) != "":
-			return nil, lineError(line, "it has more fields than the header; put a text that holds %q in quotes", rows.Comma)
 		case text == "" && label == "", repeatsHeader:
-			continue
-		case text == "" || label == "":
-			return nil, lineError(line, "it has %.60q but lacks its text or its label; fill it in or delete the line", text+label)
+		case text == "":
+			return nil, nil, incomplete(row.line, label)
+		case label == "":
+			unlabelled = append(unlabelled, Example{Text: text, Line: row.line})
+		default:
+			set.Examples = append(set.Examples, Example{Text: text, Line: row.line})
+			labels = append(labels, label)
 		}
-		set.Examples = append(set.Examples, Example{Text: text, Line: line})
-		labels = append(labels, label)
 	}
 	set.setLabels(labels)
-	if len(set.Labels) < 2 {
-		return nil, fmt.Errorf("it has %d examples with %d different labels, and a choice needs at least 2 labels", len(set.Examples), len(set.Labels))
-	}
-	return set, nil
+	return set, unlabelled, nil
 }
 
 // setLabels takes each example's label. Those that differ only in case are one.

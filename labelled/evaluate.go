@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
+
+	"github.com/sapwood/sapwood"
 )
 
 // A Labeller gives a text's label, and that label's probability.
@@ -17,6 +20,10 @@ type Result struct {
 	Want, Got   string // the right label, and the one given
 	Probability float64
 	Time        time.Duration
+
+	// Only a [Task]'s results have these, which are as in a [sapwood.Answer].
+	Sure          bool
+	Probabilities []float64
 }
 
 // A Report has a result for each example of a set, in order.
@@ -43,7 +50,10 @@ func Evaluate(ctx context.Context, set *Set, label Labeller) (*Report, error) {
 }
 
 // A Ratio is how many of some results are right.
-type Ratio struct{ Right, Total int }
+type Ratio struct {
+	Right int `json:"right"`
+	Total int `json:"total"`
+}
 
 // String is a percentage, or "-" if there are no results.
 func (r Ratio) String() string {
@@ -66,6 +76,19 @@ func (r *Report) Precision(label string) Ratio {
 // Recall counts the results that should have been given a label.
 func (r *Report) Recall(label string) Ratio {
 	return r.among(func(result Result) bool { return result.Want == label })
+}
+
+// Sure counts the results that were sure.
+func (r *Report) Sure() Ratio {
+	return r.among(func(result Result) bool { return result.Sure })
+}
+
+// OutOfScopeRecall counts the results that should have been none of a choice's options.
+func (r *Report) OutOfScopeRecall() Ratio { return r.Recall(sapwood.None) }
+
+// InScopeAccuracy counts the other results.
+func (r *Report) InScopeAccuracy() Ratio {
+	return r.among(func(result Result) bool { return result.Want != sapwood.None })
 }
 
 func (r *Report) among(counts func(Result) bool) (ratio Ratio) {
@@ -103,6 +126,45 @@ func (r *Report) Confusions() (confusions []Confusion) {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Want, b.Want), cmp.Compare(a.Got, b.Got))
 	})
 	return confusions
+}
+
+// A Bin is the results whose probabilities lie in one tenth of the range.
+type Bin struct {
+	Ratio
+	Expected float64 // how many would be right if the probabilities were true
+}
+
+// Bins starts with the probabilities under 0.1.
+func (r *Report) Bins() (bins [10]Bin) {
+	for _, result := range r.Results {
+		index := int(result.Probability * float64(len(bins)))
+		bin := &bins[min(max(index, 0), len(bins)-1)]
+		bin.Total++
+		bin.Expected += result.Probability
+		if result.Got == result.Want {
+			bin.Right++
+		}
+	}
+	return bins
+}
+
+// CalibrationError is the ECE: how far the share of right answers is from their mean
+// probability, averaged over the bins by their sizes.
+func (r *Report) CalibrationError() float64 {
+	var gaps float64
+	for _, bin := range r.Bins() {
+		gaps += math.Abs(float64(bin.Right) - bin.Expected)
+	}
+	return gaps / float64(max(len(r.Results), 1))
+}
+
+// MeanTime is that of labelling one text.
+func (r *Report) MeanTime() time.Duration {
+	var total time.Duration
+	for _, result := range r.Results {
+		total += result.Time
+	}
+	return total / time.Duration(max(len(r.Results), 1))
 }
 
 // MedianTime is that of labelling one text.

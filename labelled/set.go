@@ -1,13 +1,14 @@
-// Package labelled reads texts whose right labels are known, and measures how often a
-// model gives those labels. It is what "sapwood classify" runs on a CSV file:
+// Package labelled reads texts whose right labels are known, measures how often a model gives
+// those labels, and fits a question's probabilities to them. It is what "sapwood decide" runs
+// on a CSV file:
 //
-//	set, err := labelled.ReadCSV("orders.csv", nil)
+//	tasks, err := labelled.ReadTasks("orders.csv", questions, nil)
 //	...
-//	report, err := labelled.Evaluate(ctx, set, label)
+//	report, err := tasks[0].Evaluate(ctx, model)
 //	...
-//	fmt.Println(report.Accuracy())
+//	fmt.Println(report.Accuracy(), report.CalibrationError())
 //
-// It is pure Go, and knows nothing of models or trees: label is any [Labeller].
+// It is pure Go. [ReadCSV] and [Evaluate] do the same for any [Labeller].
 package labelled
 
 import (

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -43,8 +42,7 @@ the confusions instead. A label there that is no intent's name counts as "unhand
 	flags := command.Flags()
 	flags.StringVar(&c.intents, "intents", "", "a YAML or JSON file of intents and their examples")
 	flags.Float64Var(&c.threshold, "threshold", 0, "the least probability of an intent (default 0.3)")
-	flags.StringVar(&c.columns.Text, "text-column", "", "the CSV file's column of texts, if that has an unusual name")
-	flags.StringVar(&c.columns.Label, "label-column", "", "its column of labels, likewise")
+	addColumnFlags(command, &c.columns)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) == 1 {
 			c.csv = args[0]
@@ -83,7 +81,11 @@ func (c *classify) run(ctx context.Context) (err error) {
 	if set == nil {
 		return labelLines(ctx, label)
 	}
-	report, err := labelled.Evaluate(ctx, set, withProgress(label, len(set.Examples)))
+	count := rowCounter(len(set.Examples))
+	report, err := labelled.Evaluate(ctx, set, func(ctx context.Context, text string) (string, float64, error) {
+		count()
+		return label(ctx, text)
+	})
 	if err != nil {
 		return err
 	}
@@ -123,9 +125,7 @@ func (c *classify) readSet(known []dialog.Intent) (*labelled.Set, error) {
 		names = []string{"goodbye"}
 		none = "other"
 	}
-	if unknown := set.Relabel(names, none); len(unknown) > 0 {
-		notice("%d of the file's labels count as %s, such as %q", len(unknown), none, unknown[:min(len(unknown), 5)])
-	}
+	noticeUnknown(set.Relabel(names, none), none)
 	return set, nil
 }
 
@@ -150,22 +150,12 @@ func labelFarewells(farewell *agent.Farewell) labelled.Labeller {
 }
 
 func labelLines(ctx context.Context, label labelled.Labeller) error {
-	lines, readErr := readLines()
-	for number := 1; ; number++ {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case line, more := <-lines:
-			if !more {
-				return readErr()
-			}
-			name, probability, err := label(ctx, strings.TrimSpace(line))
-			if err != nil {
-				return &labelled.LineError{Line: number, Err: err}
-			}
-			if _, err := fmt.Fprintf(stdout, "%s\t%.4f\n", printable(name), probability); err != nil {
-				return err
-			}
+	return eachLine(ctx, func(line string) error {
+		name, probability, err := label(ctx, line)
+		if err != nil {
+			return err
 		}
-	}
+		_, err = fmt.Fprintf(stdout, "%s\t%.4f\n", printable(name), probability)
+		return err
+	})
 }

@@ -53,7 +53,7 @@ func addCompletions(command *cobra.Command) {
 		command.ValidArgsFunction = cobra.FixedCompletions([]string{"xml"}, cobra.ShellCompDirectiveFilterFileExt)
 	case "tree nodes":
 		command.ValidArgsFunction = completer(nodeIDs).only
-	case "bench", "chat", "devices", "doctor", "generate", "models", "say", "score", "serve":
+	case "bench", "chat", "decide", "devices", "doctor", "generate", "models", "say", "score", "serve":
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for name, complete := range flags {

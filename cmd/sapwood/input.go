@@ -63,6 +63,24 @@ func readLines() (<-chan string, func() error) {
 	}
 }
 
+// eachLine hands over each line of standard input as it comes, without the space around it.
+func eachLine(ctx context.Context, take func(line string) error) error {
+	lines, readErr := readLines()
+	for number := 1; ; number++ {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case line, more := <-lines:
+			if !more {
+				return readErr()
+			}
+			if err := take(strings.TrimSpace(line)); err != nil {
+				return fmt.Errorf("line %d: %w", number, err)
+			}
+		}
+	}
+}
+
 // textOf joins the arguments or, given none or "-", reads standard input.
 func textOf(ctx context.Context, args []string) (string, error) {
 	if len(args) > 1 || len(args) == 1 && args[0] != "-" {

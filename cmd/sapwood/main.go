@@ -1,4 +1,4 @@
-// Command sapwood chats, scores, classifies and speaks with local models.
+// Command sapwood decides, chats, scores and speaks with local models.
 // Results go to standard output, and progress to standard error.
 package main
 
@@ -46,7 +46,8 @@ func run() int {
 		return err
 	}
 	root.AddCommand(
-		chatCommand(), scoreCommand(), classifyCommand(), generateCommand(), likelihoodCommand(), treeCommand(), serveCommand(),
+		decideCommand(), chatCommand(), scoreCommand(), classifyCommand(), generateCommand(), likelihoodCommand(),
+		treeCommand(), serveCommand(),
 		sayCommand(), transcribeCommand(), devicesCommand(),
 		pullCommand(), packCommand(), modelsCommand(), benchCommand(), doctorCommand(),
 	)

@@ -43,6 +43,12 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
+func printJSONLine(value any) error {
+	encoder := json.NewEncoder(stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
 type jsonToken struct {
 	ID      int     `json:"id"`
 	Text    string  `json:"text"`

@@ -15,6 +15,7 @@ import (
 
 // A languageModel is local or remote.
 type languageModel interface {
+	sapwood.Decider
 	sapwood.Chooser
 	sapwood.Scorer
 	sapwood.Generator

@@ -20,7 +20,7 @@ const serveGrace = 8 * time.Second
 func serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve a model over OpenAI's API, with scoring",
+		Short: "Serve a model over OpenAI's API, with decisions and scoring",
 		Example: `  sapwood serve
   SAPWOOD_API_KEY=$(cat key.txt) sapwood serve --addr 0.0.0.0:8080`,
 		Args: cobra.NoArgs,
@@ -32,7 +32,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&options.APIKey, "api-key", "", "the key that clients must send (default $SAPWOOD_API_KEY, which other users cannot see)")
 	flags.StringVar(&options.Name, "name", "", "the model's name in the API (default: that of --model)")
 	flags.Var((*byteSize)(&options.MaxBodyBytes), "max-body", "the largest request (default 4MiB)")
-	queue := flags.Uint16("max-queue", 0, "the most generations, and the most scores, running or waiting (default 64)")
+	queue := flags.Uint16("max-queue", 0, "the most requests of each kind, running or waiting: decisions, generations, scores and embeddings (default 64)")
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if _, isServer := remote.Origin(model.name); isServer {

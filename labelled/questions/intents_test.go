@@ -1,4 +1,4 @@
-package intents
+package questions
 
 import (
 	"errors"
@@ -18,7 +18,7 @@ func TestIntentFilesAsPeopleSaveThem(t *testing.T) {
 		"yes: [y, 007, 😀]\nno:\n- null\n":                                        want,
 		"---\n# mine\nyes: |\n  - y\n  - 007\n  😀\nno: 'null'\n---\n":            want,
 		"{\n\t\"yes\": [\"y\", \"007\", \"\\ud83d\\ude00\"],\n\t\"no\": [null]}": want,
-		"a:\n  - note: this\n":                                                   "line 2: an example must be a text",
+		"a:\n  - note: this\n":                                                   "line 2: this must be a text",
 		"intents:\n  a: [b]\n":                                                   `line 1: "intents" must have a list`,
 		"a:\n  -hi\n  -hello\n":                                                  "line 2: YAML would join",
 		"a: >\n  hi\n  hello\n":                                                  "YAML would join",
@@ -43,7 +43,13 @@ func TestIntentFilesAsPeopleSaveThem(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		intents, err := Read(path)
+		read, err := Read(path)
+		var intents []any
+		for _, q := range read {
+			for _, option := range q.Options {
+				intents = append(intents, fmt.Sprintf("{%s %v}", option.Name, option.Examples))
+			}
+		}
 		if got := fmt.Sprint(intents, err); !strings.Contains(got, want) {
 			t.Errorf("%q gave %s, want %q", text, got, want)
 		}
@@ -57,10 +63,11 @@ func TestIntentFilesAsPeopleSaveThem(t *testing.T) {
 func FuzzIntents(f *testing.F) {
 	f.Add("yes: &a [yes, 007]\nno: *a\nbye: |\n  - go\n  away\nhi:\n  - 'a: b'\n---\n")
 	f.Add(`{"a": ["\ud83e\udd16", "b"],	"c": "d"}`)
+	f.Add("questions:\n  a: &a {text: b, options: {c: [d], e: *a}, none: true}\n  f: {text: g, levels: [h, i], threshold: 0.5}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		frugal.Within(t, 512)
-		if intents, _ := parse(text); len(fmt.Sprint(intents)) > maxBytes+8*len(text)+2 {
-			t.Errorf("got %d intents", len(intents))
+		if read, _ := parse(text); len(fmt.Sprint(read)) > 8*maxBytes {
+			t.Errorf("got %d questions", len(read))
 		}
 	})
 }
