@@ -12,12 +12,15 @@ type hosted struct {
 	*remote
 	top        int    // how many of the likeliest tokens it lists
 	limitField string // its name for a chat's MaxTokens
+	isOpenAI   bool
 }
 
 // newHosted keeps to what all servers have in common. Hugging Face lists at most 5 tokens.
-func newHosted(s *remote) dialect { return hosted{s, 5, "max_tokens"} }
+func newHosted(s *remote) dialect { return hosted{remote: s, top: 5, limitField: "max_tokens"} }
 
-func newOpenAI(s *remote) dialect { return hosted{s, 20, "max_completion_tokens"} }
+func newOpenAI(s *remote) dialect {
+	return hosted{remote: s, top: 20, limitField: "max_completion_tokens", isOpenAI: true}
+}
 
 // isOpenAIs leaves out names such as Hugging Face's openai/gpt-oss-20b.
 func isOpenAIs(model listedModel) bool {

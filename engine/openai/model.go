@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decide"
 )
 
 // Options say how to reach a remote model. The zero value suits a server with no key.
@@ -38,11 +40,17 @@ type Model struct {
 	remote  *remote
 	dialect dialect
 
+	// Whether the server has a route for decisions is learned when that first refuses one.
+	hasRoute, lacksRoute atomic.Bool
+	byChoosing           sapwood.Decider
+
 	lifetime context.Context // until Close
 	cancel   context.CancelFunc
 }
 
 var (
+	_ sapwood.Decider    = (*Model)(nil)
+	_ sapwood.Embedder   = (*Model)(nil)
 	_ sapwood.Scorer     = (*Model)(nil)
 	_ sapwood.Chooser    = (*Model)(nil)
 	_ sapwood.Generator  = (*Model)(nil)
@@ -68,6 +76,7 @@ func Open(ctx context.Context, address string, options *Options) (*Model, error)
 		return nil, fmt.Errorf("open %s: %w", base, err)
 	}
 	m := &Model{remote: &remote{link: link, name: name, approximate: options.Approximate}}
+	m.byChoosing = decide.New(m, decide.Options{})
 	m.lifetime, m.cancel = context.WithCancel(context.Background())
 	m.dialect, err = call(ctx, m, "open "+base, m.remote.identify)
 	if err != nil {
