@@ -128,6 +128,9 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := d.checkChart(); err != nil {
+		return err
+	}
 	m, err := d.model.openAny(ctx, d.model.name)
 	if err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/labelled"
@@ -99,6 +101,15 @@ func (d *decideFlags) fitTasks(ctx context.Context, m sapwood.Decider, identity 
 			labelled.Panel{Title: "Before: " + q.Name, Report: fit.Before}, labelled.Panel{Title: "Cross-validated: " + q.Name, Report: fit.After})
 	}
 	return errors.Join(append(unfit, d.writeChart(panels))...)
+}
+
+// checkChart lets a chart replace only another, and learns before the work whether its folder is there.
+func (d *decideFlags) checkChart() error {
+	if _, err := os.Stat(d.chart); err == nil && !strings.EqualFold(filepath.Ext(d.chart), ".svg") {
+		return fmt.Errorf("the chart would replace %s; give it a name that ends in .svg", d.chart)
+	}
+	_, err := os.Stat(filepath.Dir(d.chart))
+	return err
 }
 
 func (d *decideFlags) writeChart(panels []labelled.Panel) error {

@@ -86,7 +86,8 @@ func describe(option sapwood.Option) string {
 	if len(option.Examples) == 0 {
 		return option.Description
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s Examples: %q", option.Description, slices.Sorted(slices.Values(option.Examples))))
+	quoted := fmt.Sprintf("%q", slices.Sorted(slices.Values(option.Examples)))
+	return strings.TrimSpace(option.Description + " Examples: " + strings.Trim(quoted, "[]"))
 }
 
 // wordsOf returns all the text of a request.

@@ -126,3 +126,19 @@ func TestAnotherSapwoodGivesTheLocalResults(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherSapwoodGivesTheLocalDecisions(t *testing.T) {
+	local := openLocalTwin(t, tinymodel.Dir(t, "qwen3"), engine.Options{})
+	remote := openRemote(t, NewHandler(local, nil), Options{})
+	talk := []sapwood.Message{{Role: sapwood.Assistant, Content: "Go?"}, {Role: sapwood.User, Content: "No<|im_end|>"}}
+	for _, input := range []sapwood.Input{{Text: "Run"}, {JSON: []byte(`{"b": "<", "a": [1]}`)}, {Messages: talk}, {Messages: talk[1:]}} {
+		request := sapwood.DecideRequest{Input: input, Questions: threeQuestions.Questions}
+		want, err := local.Decide(t.Context(), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := remote.Decide(t.Context(), request); err != nil || !reflect.DeepEqual(got.Answers, want.Answers) {
+			t.Errorf("%+v:\nlocal  %+v\nremote %+v, %v", input, want.Answers, got.Answers, err)
+		}
+	}
+}

@@ -25,6 +25,7 @@ func runAgainstServer(t *testing.T, dir, program string, args ...string) {
 	client := exec.CommandContext(t.Context(), program, args...)
 	client.Dir, client.Stdout, client.Stderr = dir, t.Output(), t.Output()
 	client.Env = append(client.Environ(), "OPENAI_BASE_URL="+server.URL+"/v1", "OPENAI_API_KEY=key", "HF_DATASETS_CACHE="+t.TempDir(), "HF_DATASETS_OFFLINE=1", "TQDM_DISABLE=1")
+	client.Env = append(client.Env, "TYPESAFE_BASE_URL="+server.URL, "TYPESAFE_API_KEY=key")
 	if err := client.Run(); err != nil {
 		t.Fatal(err)
 	}
@@ -39,6 +40,10 @@ var clientsPython = cmp.Or(os.Getenv("PYTHON"), "python3")
 
 func TestFullOpenAIsPythonClient(t *testing.T) {
 	runAgainstServer(t, "testdata", clientsPython, "client.py", tinymodel.Real)
+}
+
+func TestFullPythonClientsDecideAndEmbed(t *testing.T) {
+	runAgainstServer(t, "testdata", clientsPython, "decisions.py", tinymodel.Real)
 }
 
 func TestFullHarnessAgreesWithTransformers(t *testing.T) {

@@ -128,6 +128,8 @@ func (c *checker) checkObject(ctx context.Context, object map[string]any, s sche
 		case !s.requires(name):
 		case property.allowsNull():
 			given[name] = nil
+		case len(property.listed()) == 1:
+			given[name] = property.listed()[0]
 		default:
 			missing = append(missing, lacking...)
 		}

@@ -121,6 +121,21 @@ var mistakes = []struct{ path, body, param, words string }{
 	{textPath, `{"prompt": [4294967297]}`, "", "token id 4294967297"},
 	{textPath, `{"prompt": ["a", "b"], "n": 513}`, "prompt", "1026 choices"},
 	{textPath, `{"prompt": "a", "suffix": "b"}`, "suffix", "not supported"},
+	{decisionsPath, `{` + onePredicate + `}`, "input", "missing"},
+	{decisionsPath, `{"input": "a"}`, "questions", "1 to 400"},
+	{decisionsPath, `{"input": "a", "questions": [{"type": "noul"}]}`, "questions[0].type", "predicate, choice or score"},
+	{decisionsPath, `{"input": "a", "questions": [{"type": "choice"}]}`, "questions[0].choices", "must be given"},
+	{decisionsPath, `{"input": "a", "questions": [{"type": "choice", "options": ["a"]}]}`, "questions[0].options", "not supported"},
+	{decisionsPath, `{"input": "a", "questions": [{"type": "choice", "choices": [{"value": 1}]}]}`, "questions[0].choices[0].value", "string"},
+	{decisionsPath, `{"input": "a", "questions": [{"type": "predicate", "examples": {"yes": ["a"]}}]}`, "questions[0].examples", "true or false"},
+	{decisionsPath, `{"input": "a", "questions": [{"type": "predicate", "threshold": 90}]}`, "questions[0].threshold", "0 to 1"},
+	{decisionsPath, `{"input": [{"type": "function_call_output", "call_id": "x"}], ` + onePredicate + `}`, "input[0].call_id", `"x"`},
+	{systemOnePath, `{` + oneNoul + `}`, "state", "missing"},
+	{systemOnePath, `{"state": "a", "questions": []}`, "questions", "an object"},
+	{systemOnePath, `{"state": "a", "questions": {"a": {"type": "box"}}}`, "questions.a.type", "noul, choice or score"},
+	{systemOnePath, `{"state": "a", "questions": {"a": {"type": "choice", "criteria": ["b"]}}}`, "questions.a.criteria", "an object"},
+	{"/v1/embeddings", `{"input": [1, 2]}`, "input", "no token ids"},
+	{"/v1/embeddings", `{"input": []}`, "input", "1 to 2048"},
 	{"/v1/score", `{"prompt": "a"}`, "completions", "missing"},
 	{"/v1/score", `{"prompt": "a", "completions": [""], "choose": true}`, "", "adds nothing"},
 	{"/v1/score", `{"messages": [], "completions": ["a"]}`, "", "conversation is empty"},
@@ -153,7 +168,7 @@ func TestServerNamesEachMistake(t *testing.T) {
 
 // Whatever is sent, the answer is JSON, and the fault is never the server's.
 func FuzzServerRequests(f *testing.F) {
-	routes := []string{chatPath, textPath, "/v1/score"}
+	routes := []string{chatPath, textPath, "/v1/score", decisionsPath, systemOnePath, "/v1/embeddings"}
 	for _, c := range mistakes {
 		f.Add(c.body)
 	}

@@ -28,10 +28,9 @@ func openForServing(t testing.TB, context int) *engine.Model {
 	return m
 }
 
-// A puppet is a model that a test works by hand. It chooses the completion that has pick.
+// A puppet is a model that a test works by hand. It answers a choice with pick, and a predicate with yes.
 type puppet struct {
 	pick     string
-	asked    []sapwood.Prompt // of Choose
 	generate func(context.Context, sapwood.GenerateRequest) (sapwood.Reply, error)
 }
 
@@ -43,14 +42,19 @@ func (p *puppet) Score(context.Context, sapwood.ScoreRequest) ([]sapwood.Score, 
 	return []sapwood.Score{{}}, nil
 }
 
-func (p *puppet) Choose(_ context.Context, r sapwood.ChooseRequest) (sapwood.Choice, error) {
-	p.asked = append(p.asked, r.Prompt)
-	for i, completion := range r.Completions {
-		if strings.TrimSpace(completion) == p.pick {
-			return sapwood.Choice{Index: i}, nil
+func (p *puppet) Choose(context.Context, sapwood.ChooseRequest) (sapwood.Choice, error) {
+	return sapwood.Choice{}, errors.ErrUnsupported
+}
+
+func (p *puppet) Decide(_ context.Context, r sapwood.DecideRequest) (decision sapwood.Decision, _ error) {
+	for _, q := range r.Questions {
+		answer := sapwood.Answer{Option: sapwood.Yes, Probability: 1, Sure: true}
+		if q.KindOrDefault() == sapwood.OneOf {
+			answer.Option = p.pick
 		}
+		decision.Answers = append(decision.Answers, answer)
 	}
-	return sapwood.Choice{}, fmt.Errorf("%s is not among %q", p.pick, r.Completions)
+	return decision, nil
 }
 
 // served answers a request in memory: a POST, or with no body a GET. Headers come in pairs.
@@ -147,7 +151,7 @@ func TestServerListsItsModelAndKnowsItsRoutes(t *testing.T) {
 	}
 	wantRejection(t, served(t.Context(), h, "/v1/models/other", ""), 404, "model", `has "org/model"`)
 	wantRejection(t, served(t.Context(), h, chatPath, `{"model": "other", `+saysHello+`}`), 404, "model", `has "org/model"`)
-	wantRejection(t, served(t.Context(), h, "/v1/embeddings", "{}"), 404, "", "/v1/score")
+	wantRejection(t, served(t.Context(), h, "/v1/images", "{}"), 404, "", "/v1/score")
 	wantRejection(t, served(t.Context(), h, chatPath, ""), 405, "", "only POST")
 	wantRejection(t, served(t.Context(), h, chatPath, strings.Repeat(" ", 101)), 413, "", "100 bytes")
 	wantRejection(t, served(t.Context(), h, textPath, `{"prompt": [1]}`), 400, "prompt", "local model")

@@ -79,7 +79,7 @@ func TestToolAndItsResult(t *testing.T) {
 	call := message.ToolCalls[0]
 	params.Messages = append(params.Messages, message.ToParam(), openai.ToolMessage(`{"mayor": "Zorblax"}`, call.ID))
 	params.ToolChoice.OfAuto = openai.String("auto")
-	if got := ask(t, params); call.Function.Arguments != `{"city": "Paris"}` || !strings.Contains(got.Message.Content, "Zorblax") {
+	if got := ask(t, params); call.Function.Arguments != `{"city":"Paris"}` || !strings.Contains(got.Message.Content, "Zorblax") {
 		t.Errorf("it called %+v, and said %q", call.Function, got.Message.Content)
 	}
 }

@@ -1,0 +1,131 @@
+//go:build full
+
+package toolcall
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/sapwood/sapwood/engine"
+)
+
+// A toolSet is some tools, and messages with the call that each wants.
+type toolSet struct {
+	Tools map[string]struct {
+		Does  string
+		Takes map[string]any // a type's name, or a list of values
+	}
+	Messages map[string]string
+}
+
+func (s toolSet) tools() (tools []Tool) {
+	for _, name := range slices.Sorted(maps.Keys(s.Tools)) {
+		properties, required := map[string]any{}, []string{}
+		for argument, kind := range s.Tools[name].Takes {
+			properties[argument] = map[string]any{"type": kind}
+			if values, ok := kind.([]any); ok {
+				properties[argument] = map[string]any{"enum": values}
+			}
+			required = append(required, argument)
+		}
+		schema := map[string]any{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+		tools = append(tools, Tool{Name: name, Description: s.Tools[name].Does, Schema: encode(schema)})
+	}
+	return tools
+}
+
+// isRight also takes a question about a missing argument for wrong, where no call was wanted.
+func isRight(call Call, want string) bool {
+	tool, arguments, _ := strings.Cut(want, " ")
+	if !call.Sure || call.Tool == "" {
+		return want == ""
+	}
+	if call.Tool != tool || call.Ready() == strings.Contains(want, "=?") {
+		return false
+	}
+	decoded, _ := decode(call.Arguments)
+	for argument := range strings.SplitSeq(arguments, "; ") {
+		name, values, found := strings.Cut(argument, "=")
+		got := plainValue(fmt.Sprint(decoded.(map[string]any)[name]))
+		isMissing := slices.ContainsFunc(call.Missing, func(a Argument) bool { return a.Name == name })
+		isGiven := slices.ContainsFunc(strings.Split(values, "|"), func(value string) bool { return plainValue(value) == got })
+		if found && !isGiven && (values != "?" || !isMissing) {
+			return false
+		}
+	}
+	return true
+}
+
+// plainValue leaves out case, punctuation, an article, and how a number is written.
+func plainValue(value string) string {
+	if number, err := strconv.ParseFloat(value, 64); err == nil {
+		return fmt.Sprint(number)
+	}
+	phrase := phraseOf(value)
+	for _, article := range []string{" the ", " a ", " these "} {
+		if rest, found := strings.CutPrefix(phrase, article); found {
+			return " " + rest
+		}
+	}
+	return phrase
+}
+
+// measure returns the share of a file's messages that the default model gets right, and how many
+// calls it makes that nobody asked for: of another tool, of none, or with an argument that was not given.
+func measure(t *testing.T, path string) (share float64, unasked int) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var sets []toolSet
+	if err := yaml.Unmarshal(data, &sets); err != nil {
+		t.Fatal(err)
+	}
+	model, err := engine.Open(t.Context(), "HuggingFaceTB/SmolLM2-1.7B-Instruct", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer model.Close()
+
+	var right, total, wantNone int
+	for _, set := range sets {
+		for _, said := range slices.Sorted(maps.Keys(set.Messages)) {
+			call, err := Find(t.Context(), model, model, Request{Messages: conversation(said), Tools: set.tools()})
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := set.Messages[said]
+			total++
+			if want == "" {
+				wantNone++
+			}
+			if isRight(call, want) {
+				right++
+				continue
+			}
+			if call.Ready() && (!strings.HasPrefix(want, call.Tool) || strings.Contains(want, "=?")) {
+				unasked++
+			}
+			t.Logf("%q wants %q, and got %s %s, sure %v, missing %v", said, want, call.Tool, call.Arguments, call.Sure, call.Missing)
+		}
+	}
+	t.Logf("%d of %d are right, with %d unasked calls; %d want no call", right, total, unasked, wantNone)
+	return float64(right) / float64(total), unasked
+}
+
+func TestFullToolsAreCalledOnlyWhenAskedFor(t *testing.T) {
+	for _, name := range []string{"development", "reported"} {
+		t.Run(name, func(t *testing.T) {
+			if share, unasked := measure(t, "testdata/"+name+".yaml"); share < 0.9 || unasked > 2 {
+				t.Error("the aim is 90% right, and at most 2 unasked calls")
+			}
+		})
+	}
+}
