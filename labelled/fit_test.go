@@ -108,7 +108,7 @@ func TestEachQuestionFindsItsAnswersInAFile(t *testing.T) {
 		questions []sapwood.Question
 		want      string
 	}{
-		{"text;Place;urgent\na;Ward B;TRUE\nb;roof;\nc;lab;n\n", both, `urgent: a=yes c=no; place: a=ward_b b= c=lab; `},
+		{"text;Place;urgent\na;Ward B;TRUE\nb;roof;\nc;ｌａｂ.;n.\n", both, `urgent: a=yes c=no; place: a=ward_b b= c=lab; `},
 		{"text,label\na,0\n", both[:1], "urgent: a=no; "},
 		{"question,text,answer\nIs it urgent?,a,yes\nplace,b,lab\n", both, "urgent: a=yes; place: b=lab; "},
 		{"question,text,answer\nHot?,a,yes\nhot?,b,no\n", nil, "Hot?: a=yes b=no; "},

@@ -62,7 +62,6 @@ func (s *Set) Sample(limit int) {
 // "play_music". Any other label becomes none, and is returned.
 func (s *Set) Relabel(names []string, none string) (unknown []string) {
 	labels := append(slices.Clone(names), none)
-	loose := func(label string) string { return fold(separators.Replace(label)) }
 	indexes := make([]int, len(s.Labels)) // in labels, of each old one
 	for i, old := range s.Labels {
 		indexes[i] = slices.Index(labels, old)
@@ -82,6 +81,11 @@ func (s *Set) Relabel(names []string, none string) (unknown []string) {
 }
 
 var separators = strings.NewReplacer("_", " ", "-", " ")
+
+// loose is a label without what people type in several ways.
+func loose(label string) string {
+	return strings.TrimSuffix(fold(separators.Replace(norm.NFKC.String(label))), ".")
+}
 
 func tidy(text string) string { return norm.NFC.String(strings.Join(strings.Fields(text), " ")) }
 func fold(text string) string { return strings.ToLower(tidy(text)) }

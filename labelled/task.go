@@ -119,7 +119,7 @@ func (t *table) task(q sapwood.Question, rows []row, labelNames []string) (Task,
 	names := slices.DeleteFunc(q.Answers(), func(name string) bool { return name == sapwood.None })
 	if q.KindOrDefault() == sapwood.Predicate {
 		for i, label := range set.Labels {
-			set.Labels[i] = cmp.Or(truths[fold(label)], label)
+			set.Labels[i] = cmp.Or(truths[loose(label)], label)
 		}
 	}
 	unknown := set.Relabel(names, sapwood.None)

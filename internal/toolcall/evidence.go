@@ -33,20 +33,24 @@ func newEvidence(texts ...string) evidence {
 	return e
 }
 
-// holds reports whether a text has a value's words in a row, or says its number in any way.
-func (e evidence) holds(value string) bool {
-	number, err := strconv.ParseFloat(value, 64)
-	if err == nil && slices.Contains(e.numbers, number) {
-		return true
+// count returns how often the texts have a value's words in a row, or say its number in any way.
+func (e evidence) count(value string) int {
+	var asWords, asNumber int
+	if wanted := phraseOf(value); strings.TrimSpace(wanted) != "" {
+		for _, phrase := range e.phrases {
+			asWords += strings.Count(phrase, wanted)
+		}
 	}
-	return e.holdsWords(value)
+	number, err := strconv.ParseFloat(value, 64)
+	for _, said := range e.numbers {
+		if err == nil && said == number {
+			asNumber++
+		}
+	}
+	return max(asWords, asNumber)
 }
 
-func (e evidence) holdsWords(value string) bool {
-	wanted := phraseOf(value)
-	isIn := func(phrase string) bool { return strings.Contains(phrase, wanted) }
-	return strings.TrimSpace(wanted) != "" && slices.ContainsFunc(e.phrases, isIn)
-}
+func (e evidence) holds(value string) bool { return e.count(value) > 0 }
 
 // overlaps reports whether any word of a value is held.
 func (e evidence) overlaps(value string) bool {
@@ -57,10 +61,10 @@ func (e evidence) overlaps(value string) bool {
 // spaces, or a run of letters.
 var word = regexp.MustCompile(`(?:\B-)?\d+(?:[.,]\d+)*|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\PL\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|\pN`)
 
-// phraseOf returns a text's words without their case, each between spaces.
+// phraseOf returns a text's words without their case, each between spaces of its own.
 func phraseOf(text string) string {
 	folded := cases.Fold().String(norm.NFKC.String(text))
-	return " " + strings.Join(word.FindAllString(folded, -1), " ") + " "
+	return " " + strings.Join(word.FindAllString(folded, -1), "  ") + " "
 }
 
 // leavesOf returns the strings and numbers of a JSON value.

@@ -3,6 +3,7 @@ package toolcall
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/sapwood/sapwood"
 )
@@ -17,6 +18,20 @@ func (f *finder) input() sapwood.Input {
 		recent = recent[1:]
 	}
 	return sapwood.Input{Messages: recent}
+}
+
+// requestStart returns the index of the message that began the present request. That is the last
+// one, unless it answers the assistant's question.
+func (f *finder) requestStart() int {
+	start := len(f.Messages) - 1
+	for start >= 2 && f.Messages[start-1].Role == sapwood.Assistant && isQuestion(f.Messages[start-1].Content) {
+		start -= 2
+	}
+	return start
+}
+
+func isQuestion(text string) bool {
+	return strings.HasPrefix(text, askingFor) || strings.HasSuffix(strings.TrimSpace(text), "?")
 }
 
 // pick returns the index of the tool that is asked for, or -1.

@@ -67,17 +67,22 @@ type Argument struct {
 // Ready reports whether the call was surely asked for, and has all that it needs.
 func (c Call) Ready() bool { return c.Tool != "" && c.Sure && len(c.Missing) == 0 }
 
+const askingFor = "Please tell me "
+
 // Question asks the person for the missing arguments.
 func (c Call) Question() string {
 	var wanted []string
 	for _, argument := range c.Missing {
 		text := "the " + inWords(argument.Name)
+		if slices.Contains([]string{"to", "from", "for", "at", "on", "with", "when", "where", "who"}, inWords(argument.Name)) {
+			text = `the value of "` + argument.Name + `"`
+		}
 		if argument.Description != "" {
 			text += " (" + strings.TrimSuffix(oneLine(argument.Description), ".") + ")"
 		}
 		wanted = append(wanted, text)
 	}
-	return "Please tell me " + strings.Join(wanted, " and ") + "."
+	return askingFor + strings.Join(wanted, " and ") + "."
 }
 
 // A finder serves one request.

@@ -14,6 +14,8 @@
     what's my checking balance: balance account=checking
     I lost my card, freeze it: freeze_card
     Don't send anything, just tell me my savings balance: balance account=savings
+    Send 20 to Bo // I sent 20 to Bo. // Now send some to Al too: transfer amount=?
+    Send it to someone: transfer to=?
     Do not send any money: ""
     Please don't freeze my card: ""
     I sent 40 dollars to Bo yesterday: ""
@@ -43,6 +45,8 @@
     Text Dana that I am running late: send_text recipient=Dana; message=I am running late
     Send a text to Omar: send_text message=?
     Weather in Rome? // It is sunny in Rome. // And in Milan?: get_weather city=Milan
+    Play some music: play_music artist=?
+    Is it cold in that city?: get_weather city=?
     It was raining in Oslo all last week: ""
     No need for a timer: ""
     Never play Queen again: ""

@@ -1,0 +1,143 @@
+package toolcall
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sapwood/sapwood"
+)
+
+// A checker takes out of a value what the conversation does not hold.
+type checker struct {
+	*finder
+	tool    Tool
+	written []string // each string and number that the model wrote
+	// current is what the request itself holds, and earlier what the conversation held before it.
+	current, earlier evidence
+}
+
+func (f *finder) newChecker(tool Tool, written any) *checker {
+	var current, earlier []string
+	start := f.requestStart()
+	for i, message := range f.Messages {
+		if message.Role == sapwood.System || message.Role == sapwood.User && i >= start {
+			current = append(current, message.Content)
+		} else {
+			earlier = append(earlier, message.Content)
+		}
+	}
+	for _, done := range f.Done {
+		current = append(current, done.Report)
+	}
+	return &checker{f, tool, leavesOf(encode(written)), newEvidence(current...), newEvidence(earlier...)}
+}
+
+// check returns the part of a value that was given. If that is not enough for its schema, it
+// also returns what is missing.
+func (c *checker) check(ctx context.Context, value any, s schema, name string) (given any, missing []Argument, err error) {
+	absent := []Argument{{name, s.description()}}
+	switch value := value.(type) {
+	case map[string]any:
+		return c.checkObject(ctx, value, s.forObject(value))
+	case []any:
+		return c.checkList(ctx, value, s, absent[0])
+	case string, json.Number, bool:
+		isGiven, err := c.isGiven(ctx, value, s, absent[0])
+		if isGiven || err != nil {
+			return value, nil, err
+		}
+	}
+	return nil, absent, nil
+}
+
+func (c *checker) checkObject(ctx context.Context, object map[string]any, s schema) (any, []Argument, error) {
+	given := map[string]any{}
+	var missing []Argument
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		property := s.property(name)
+		member, lacking, err := c.check(ctx, object[name], property, name)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case len(lacking) == 0:
+			given[name] = member
+		case !s.requires(name):
+		case property.allowsNull():
+			given[name] = nil
+		case len(property.listed()) == 1:
+			given[name] = property.listed()[0]
+		default:
+			missing = append(missing, lacking...)
+		}
+	}
+	return given, missing, nil
+}
+
+// checkList takes a list whole or not at all, since an item that fails may be a garbled one that was given.
+func (c *checker) checkList(ctx context.Context, list []any, s schema, argument Argument) (any, []Argument, error) {
+	items := s.at(nil)
+	if all := s.gather("items"); len(all) > 0 {
+		items = s.at(map[string]any{"anyOf": all})
+	}
+	var given []any
+	for _, item := range list {
+		item, lacking, err := c.check(ctx, item, items, argument.Name)
+		if err != nil || len(lacking) > 0 {
+			return nil, []Argument{argument}, err
+		}
+		given = append(given, item)
+	}
+	if len(given) == 0 {
+		return nil, []Argument{argument}, nil
+	}
+	return given, nil, nil
+}
+
+// isGiven goes by the words where those settle it, and otherwise asks the model.
+func (c *checker) isGiven(ctx context.Context, value any, s schema, argument Argument) (bool, error) {
+	text := fmt.Sprint(value)
+	_, isBoolean := value.(bool)
+	uses := 0
+	for _, leaf := range c.written {
+		if phraseOf(leaf) == phraseOf(text) {
+			uses++
+		}
+	}
+	switch {
+	case len(s.listed()) == 1:
+		return true, nil
+	case len(s.listed()) == 0 && isVague(text, inWords(c.tool.Name)+" "+inWords(argument.Name)):
+		return false, nil
+	case !isBoolean && c.current.count(text) >= uses:
+		return true, nil
+	case isBoolean, len(s.listed()) > 0: // it may be given in other words, as "warmer" gives "up"
+	case c.current.holds(text): // for two arguments, and it may be meant for only one
+	case c.earlier.holds(text): // and it may belong to another request
+	default:
+		return false, nil
+	}
+	question := fmt.Sprintf("Does the user say that %s should be %s? %s", inWords(argument.Name), encode(value), oneLine(argument.Description))
+	answers, err := c.decide(ctx, sapwood.Question{Name: argument.Name, Text: strings.TrimSpace(question)})
+	if err != nil {
+		return false, err
+	}
+	return answers[0].Sure && answers[0].Option == sapwood.Yes, nil
+}
+
+// placeholders are English words that stand for a value, and give none.
+var placeholders = strings.Fields("a an the this that these those it them him her there some any my someone somebody something somewhere")
+
+// isVague reports whether a text has only placeholders and the words of some names, as "that city" has.
+func isVague(text, names string) bool {
+	words := strings.Fields(phraseOf(text))
+	if len(words) == 1 && len(words[0]) == 1 { // as ward A has
+		return false
+	}
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !slices.Contains(placeholders, word) && !slices.Contains(strings.Fields(names), word)
+	})
+}
