@@ -25,13 +25,14 @@ func modelsCommand() *cobra.Command {
 		case *asJSON:
 			return printJSON(entries)
 		case len(entries) == 0:
-			notice(`nothing is cached; "sapwood pull" gets the default model and voice`)
+			notice(`nothing is cached; "sapwood pull" gets the default model, encoder and voice`)
 			return nil
 		}
 		table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "name\tkind\tdownload\tconverted")
+		fmt.Fprintln(table, "name\tkind\tdownload\tconverted\tkept")
 		for _, entry := range entries {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(entry.Name), entry.Kind, onDisk(entry.Bytes), onDisk(entry.ConvertedBytes))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable(entry.Name), entry.Kind,
+				onDisk(entry.Bytes), onDisk(entry.ConvertedBytes), onDisk(entry.KeptBytes))
 		}
 		return table.Flush()
 	}

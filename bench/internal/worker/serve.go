@@ -25,6 +25,9 @@ type Model struct {
 	Name string
 	engine.Options
 	Progress *struct{} `json:",omitempty"` // hides the option that JSON cannot carry
+
+	// FirstDecision, if not empty, names one of firstDecisions, which takes the place of the first token.
+	FirstDecision string
 }
 
 // A Reply answers one line.
@@ -56,6 +59,7 @@ type server struct {
 	parlour  *parlour // nil until a conversation is prepared
 
 	recognizer *speech.Recognizer // or nil
+	encoder    *engine.Encoder    // or nil
 }
 
 // Serve answers lines until there are no more.
@@ -63,7 +67,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, progress func(sapwo
 	s := &server{progress: progress}
 	defer func() {
 		s.spinner.set(false)
-		err = errors.Join(err, s.closeRecognizer())
+		err = errors.Join(err, s.closeRecognizer(), s.closeEncoder())
 		if s.parlour != nil {
 			err = errors.Join(err, s.parlour.close())
 		}
@@ -101,6 +105,10 @@ func (s *server) answer(ctx context.Context, verb, argument string) (reply Reply
 		return s.openRecognizer(ctx, argument)
 	case verb == "prepare" && s.recognizer != nil:
 		s.trial, err = s.transcriber(argument)
+	case verb == "encoder":
+		return s.openEncoder(ctx, argument)
+	case verb == "prepare" && s.encoder != nil:
+		s.trial, err = s.embedder(argument)
 	case verb == "use":
 		index, err := strconv.Atoi(argument)
 		if err != nil || index < 0 || index >= len(s.subjects) {
@@ -132,7 +140,11 @@ func (s *server) open(ctx context.Context, argument string) (Reply, error) {
 		return Reply{}, err
 	}
 	s.current, s.subjects = len(s.subjects), append(s.subjects, &subject{Model: model, options: m.Options, detector: agent.NewFarewell(model)})
-	_, err = model.Generate(ctx, sapwood.GenerateRequest{Prompt: sapwood.Text("a"), MaxTokens: 1})
+	if m.FirstDecision == "" {
+		_, err = model.Generate(ctx, sapwood.GenerateRequest{Prompt: sapwood.Text("a"), MaxTokens: 1})
+	} else {
+		_, err = model.Decide(ctx, firstDecisions[m.FirstDecision])
+	}
 	return Reply{Milliseconds: []float64{since(start)}}, err
 }
 
@@ -164,6 +176,7 @@ func (s *server) prepare(ctx context.Context, line string) (trial, error) {
 		"score":        {m.score(a, b), b},
 		"decide":       {m.callers(a, 1), a + 1},
 		"callers":      {m.callers(a, b), a + 1},
+		"questions":    {m.questions(a, b), a + 1},
 		"talkers":      {m.talkers(a, b), a + 1},
 		"tick":         {m.tick(a), 2},
 		"wait":         {m.wait(a, m.keepDecoding), a + 1},

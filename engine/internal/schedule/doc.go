@@ -4,11 +4,15 @@
 // Each loaded network has a [Lane]. There are two ways to use one:
 //
 //   - [Lane.Start] queues a [Job] for a language model. The scheduler finds its tokens
-//     in the prefix cache, and batches the rest with those of other jobs.
+//     in the prefix cache, and batches the rest with those of other jobs. What
+//     several of them start with is computed once.
 //   - [Lane.Lease] lends the device to a caller that makes its own batches, such as
 //     Whisper or an encoder. There is no prefix cache.
 //
-// Either way, long work is cut into chunks of about 50 ms: a job between tokens, and
+// A lane of jobs can also copy a prompt's keys and values out of its cache, and in again
+// at a later start (copy.go).
+//
+// Long work is cut into chunks of about 50 ms: a job between tokens, and
 // a leased pass between operations. Say that a chunk is 50 rows. A reply is being
 // written, and a prompt of 120 tokens is waiting for its own reply:
 //
@@ -17,6 +21,9 @@
 //	pass 2   the decision, and the reply's next token. The prompt would slow it.
 //	pass 3   the reply's next token, and 49 more of the prompt
 //	pass 4   the reply's next token, and the prompt's last 22
+//
+// Work whose context is in the background (package background) runs only while no decision
+// waits, and a decision cancels its pass.
 //
 // The task that goes first is the pass's leader. policy.go chooses it and its company,
 // batch.go turns them into rows, and pass.go runs those and hands out the results.

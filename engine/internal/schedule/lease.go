@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sapwood/sapwood/internal/background"
 	"github.com/sapwood/sapwood/internal/op"
 )
 
@@ -40,7 +41,12 @@ func (l *Lane) Lease(ctx context.Context, decision bool, work func(*Lease) error
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	lease := &Lease{lane: l, decision: decision}
+	return l.takeTurns(ctx, decision, work)
+}
+
+// takeTurns calls work. During a turn the scheduler waits, so work may use the lane's cache.
+func (l *Lane) takeTurns(ctx context.Context, decision bool, work func(*Lease) error) error {
+	lease := &Lease{lane: l, decision: decision && !background.Is(ctx)}
 	var cancel func()
 	lease.ctx, cancel = context.WithCancel(ctx)
 	defer cancel()

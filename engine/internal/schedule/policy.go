@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/sapwood/sapwood/engine/internal/choice"
 )
 
 const (
@@ -19,16 +21,24 @@ const (
 
 	// Large passes are faster, so a pass may take preemptibleRows, and is cancelled if
 	// a decision arrives. That wastes its work, so none is tried for contentionMemory
-	// after a decision has found the device busy.
+	// after a decision has found a job on the device.
 	preemptibleRows  = 128
 	contentionMemory = 10 * time.Second
+	// A pass in the background is always preemptible, and is large only after this long alone.
+	quietTime = time.Second
 )
 
 // chooseLeader sorts the queue by who goes first, and returns that task.
 func (s *Scheduler) chooseLeader(now time.Time) *task {
 	slices.SortStableFunc(s.queue, byPriority)
 	first := s.queue[0]
-	oldest := slices.MinFunc(s.queue, byLastServed)
+	oldest := first
+	for _, t := range s.queue {
+		mayLead := !t.background || !first.Decision
+		if mayLead && t.lastServed.Before(oldest.lastServed) {
+			oldest = t
+		}
+	}
 
 	starving := now.Sub(oldest.lastServed) > starvationLimit
 	decisionIsOwed := first.Decision && !s.decisionLedLast
@@ -39,8 +49,13 @@ func (s *Scheduler) chooseLeader(now time.Time) *task {
 		s.queue[0] = oldest
 	}
 	s.promotedLastPass = promote
-	s.decisionLedLast = s.queue[0].Decision
-	return s.queue[0]
+
+	leader := s.queue[0]
+	s.decisionLedLast = leader.Decision
+	if !leader.background {
+		s.lastForeground = now
+	}
+	return leader
 }
 
 // byPriority puts decisions first, then the shortest work, and then the longest wait.
@@ -63,13 +78,19 @@ func decisionsFirst(a, b *task) int {
 // outranks says whether a job may take another's pages when the cache is full. This
 // order never changes, so the first job in it always finishes.
 func outranks(a, b *task) bool {
-	return cmp.Or(decisionsFirst(a, b), a.arrived.Compare(b.arrived)) < 0
+	return cmp.Or(decisionsFirst(a, b), a.number-b.number) < 0
 }
 
 // rowBudget returns the most rows that a pass with this leader may have. If it takes
 // more than the guaranteed ones, it is preemptible.
 func (s *Scheduler) rowBudget(leader *task, now time.Time) (guaranteed, most int) {
 	guaranteed = int(leader.lane.chunkRows)
+	if leader.background {
+		if now.Sub(s.lastForeground) < quietTime {
+			return 0, guaranteed
+		}
+		return 0, max(guaranteed, preemptibleRows)
+	}
 	if leader.Decision && leader.remainingRows() <= decisionChunks*guaranteed {
 		guaranteed *= decisionChunks
 	}
@@ -80,12 +101,24 @@ func (s *Scheduler) rowBudget(leader *task, now time.Time) (guaranteed, most int
 }
 
 // mayJoin says whether a job may share a leader's pass, which has room for so many
-// more rows. Nothing long may slow a decision down.
+// more rows. Nothing long may slow a decision down, except the rest of its own call.
 func mayJoin(t, leader *task, room int) bool {
-	if !leader.Decision || t.remainingRows() == 1 {
+	if t.background {
+		return leader.background
+	}
+	if !leader.Decision || t.call == leader.call || t.remainingRows() == 1 {
 		return true
 	}
 	return t.Decision && t.remainingRows() <= room
+}
+
+// rowsNeededBy is how many rows of a pass another task would have had to compute
+// itself. The pass's leader starts it at a position.
+func rowsNeededBy(t, leader *task, position int) int {
+	if !t.isJobOf(leader.lane) {
+		return 0
+	}
+	return max(0, choice.CommonPrefix(t.Trunk, leader.Trunk)-position)
 }
 
 // mustYield says whether a lease must give up the device before its next pass.
