@@ -1,13 +1,14 @@
-// Package labelled reads texts whose right labels are known, and measures how often a
-// model gives those labels. It is what "sapwood classify" runs on a CSV file:
+// Package labelled reads texts whose right labels are known, measures how often a model gives
+// those labels, and fits a question's probabilities to them. It is what "sapwood decide" runs
+// on a CSV file:
 //
-//	set, err := labelled.ReadCSV("orders.csv", nil)
+//	tasks, err := labelled.ReadTasks("orders.csv", questions, nil)
 //	...
-//	report, err := labelled.Evaluate(ctx, set, label)
+//	report, err := tasks[0].Evaluate(ctx, model)
 //	...
-//	fmt.Println(report.Accuracy())
+//	fmt.Println(report.Accuracy(), report.CalibrationError())
 //
-// It is pure Go, and knows nothing of models or trees: label is any [Labeller].
+// It is pure Go. [ReadCSV] and [Evaluate] do the same for any [Labeller].
 package labelled
 
 import (
@@ -61,7 +62,6 @@ func (s *Set) Sample(limit int) {
 // "play_music". Any other label becomes none, and is returned.
 func (s *Set) Relabel(names []string, none string) (unknown []string) {
 	labels := append(slices.Clone(names), none)
-	loose := func(label string) string { return fold(separators.Replace(label)) }
 	indexes := make([]int, len(s.Labels)) // in labels, of each old one
 	for i, old := range s.Labels {
 		indexes[i] = slices.Index(labels, old)
@@ -81,6 +81,11 @@ func (s *Set) Relabel(names []string, none string) (unknown []string) {
 }
 
 var separators = strings.NewReplacer("_", " ", "-", " ")
+
+// loose is a label without what people type in several ways.
+func loose(label string) string {
+	return strings.TrimSuffix(fold(separators.Replace(norm.NFKC.String(label))), ".")
+}
 
 func tidy(text string) string { return norm.NFC.String(strings.Join(strings.Fields(text), " ")) }
 func fold(text string) string { return strings.ToLower(tidy(text)) }
