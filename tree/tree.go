@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/sapwood/sapwood/internal/background"
 )
 
 // Options configure a [Tree]. The zero value works, and so does nil.
@@ -128,7 +130,7 @@ func (t *Tree) warmUp() {
 		for _, place := range places {
 			for _, work := range place.node.warmUps {
 				if ctx.Err() == nil {
-					work(ctx, place)
+					work(background.With(ctx), place)
 				}
 			}
 		}
