@@ -32,7 +32,7 @@ func (g *group) starts(model int, r row) (benchmark.Row, error) {
 	m.FirstDecision = r.work
 	isShape := strings.HasPrefix(m.Name, shape.Prefix)
 	if m.FirstDecision != "" && !isShape {
-		m.Encoder = cmp.Or(m.Encoder, engine.DefaultEncoder)
+		m.Encoder = cmp.Or(g.Encoder, engine.DefaultEncoder)
 		// This start keeps what the others load.
 		if _, err := g.startOnce(m); err != nil {
 			return benchmark.Row{}, err

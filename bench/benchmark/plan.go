@@ -15,7 +15,7 @@ type Plan struct {
 
 	// Recognizer is the Whisper model of the rows that hear, or "" for the default.
 	Recognizer string
-	// Encoder is that of the rows that embed, or "" for the default.
+	// Encoder is that of the rows that embed or start to decide, or "" for the default.
 	Encoder string
 
 	// Only names rows, or families of them such as "prefill", or "all".

@@ -48,7 +48,7 @@ func (r *treeRun) addModel(ctx context.Context, needs btxml.Needs, a *btxml.Agen
 	if !needs.Model {
 		return nil, nil
 	}
-	r.model.needsEncoder = needs.Channel
+	r.model.needsEncoder = needs.Channel || needs.Lines && needs.Generator // a dialogue, or a chat
 	model, err := r.openModel(ctx, r.model.name)
 	a.Chooser, a.Generator, a.Scorer, a.TextScorer = model, model, model, model
 	if !needs.Generator {
