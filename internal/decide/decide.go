@@ -1,11 +1,12 @@
-// Package decide is the one implementation of [sapwood.Decider], over any model that can choose.
 package decide
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sapwood/sapwood"
 )
@@ -27,8 +28,11 @@ type Store interface {
 
 // A Decider is safe for concurrent use.
 type Decider struct {
-	model   sapwood.Chooser
-	options Options
+	model     sapwood.Chooser
+	options   Options
+	questions recentQuestions
+	stances   once[*stanceProbe]
+	chatOnly  atomic.Bool // the model cannot go on from the start of a reply
 }
 
 // New returns a decider that asks model.
@@ -46,36 +50,99 @@ func With(model sapwood.Chooser) sapwood.Decider {
 
 // Decide implements [sapwood.Decider].
 func (d *Decider) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
-	var decision sapwood.Decision
-	input := request.Input.Text + string(request.Input.JSON)
-	for _, message := range request.Input.Messages {
-		input += fmt.Sprintf("%s: %s\n", message.Role, message.Content)
+	err := Check(request)
+	if err != nil {
+		return sapwood.Decision{}, err
 	}
-	for _, q := range request.Questions {
-		names, labels := []string{sapwood.Yes, sapwood.No}, []string{"Yes", "No"}
-		if q.Kind != sapwood.Predicate && q.Options != nil {
-			names, labels = nil, nil
-			for _, option := range q.Options {
-				names, labels = append(names, option.Name), append(labels, option.Name)
-			}
-		}
-		if q.None != nil {
-			names, labels = append(names, sapwood.None), append(labels, "none of these")
-		}
-		prompt := fmt.Sprintf("Text: %q\n%s\nAnswer with one of %q.", input, q.Text, labels)
-		choice, err := d.model.Choose(ctx, sapwood.ChooseRequest{Prompt: sapwood.Chat(sapwood.Message{Role: sapwood.User, Content: prompt}), Completions: labels})
+	decision, err := d.decide(ctx, request)
+	if err != nil {
+		return sapwood.Decision{}, fmt.Errorf("decide: %w", err)
+	}
+	return decision, nil
+}
+
+func (d *Decider) decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	in := newInput(request.Input)
+	var readings []*reading
+	for _, asked := range request.Questions {
+		r, err := d.begin(ctx, in, asked)
 		if err != nil {
 			return sapwood.Decision{}, err
 		}
-		answer := sapwood.Answer{Name: q.Name, Option: names[choice.Index], Probabilities: choice.Probabilities, Threshold: cmp.Or(q.Threshold, 0.8)}
-		answer.Probability = slices.Max(choice.Probabilities)
-		answer.Sure = answer.Probability >= answer.Threshold
-		for level, p := range choice.Probabilities {
-			if q.Kind == sapwood.Rating {
-				answer.Level += float64(level) * p
-			}
-		}
-		decision.Answers = append(decision.Answers, answer)
+		readings = append(readings, r)
+	}
+
+	chatOnly := d.chatOnly.Load()
+	usage, err := d.consult(ctx, readings, chatOnly)
+	if errors.Is(err, errors.ErrUnsupported) && !chatOnly {
+		usage, err = d.consult(ctx, readings, true)
+		d.chatOnly.Store(err == nil)
+	}
+	if err != nil {
+		return sapwood.Decision{}, err
+	}
+
+	decision := sapwood.Decision{Usage: usage}
+	decision.Usage.PromptTokens += in.encodedTokens
+	for i, r := range readings {
+		asked := request.Questions[i]
+		decision.Answers = append(decision.Answers, Conclude(asked, r.inOrderOf(asked)))
 	}
 	return decision, nil
+}
+
+// consult has the language model finish the readings that the encoder could not.
+func (d *Decider) consult(ctx context.Context, readings []*reading, chatOnly bool) (sapwood.Usage, error) {
+	var open []*reading
+	var requests []sapwood.ChooseRequest
+	for _, r := range readings {
+		if r.probabilities == nil {
+			open = append(open, r)
+			requests = r.appendRequests(requests, chatOnly)
+		}
+	}
+	choices, err := d.chooseAll(ctx, requests)
+	if err != nil {
+		return sapwood.Usage{}, err
+	}
+	var usage sapwood.Usage
+	for i, choice := range choices {
+		if len(choice.Probabilities) != len(requests[i].Completions) {
+			return usage, fmt.Errorf("the model gave %d probabilities for %d answers", len(choice.Probabilities), len(requests[i].Completions))
+		}
+		usage.PromptTokens += choice.Usage.PromptTokens
+		usage.CachedTokens += choice.Usage.CachedTokens
+		usage.CompletionTokens += choice.Usage.CompletionTokens
+	}
+	for _, r := range open {
+		r.finish(choices)
+	}
+	return usage, nil
+}
+
+// A batchChooser computes the tokens that its requests start with only once.
+type batchChooser interface {
+	ChooseAll(context.Context, []sapwood.ChooseRequest) ([]sapwood.Choice, error)
+}
+
+// requestsAtOnce is how many requests a model that takes no batches has in flight.
+const requestsAtOnce = 4
+
+func (d *Decider) chooseAll(ctx context.Context, requests []sapwood.ChooseRequest) ([]sapwood.Choice, error) {
+	if len(requests) == 0 {
+		return nil, ctx.Err()
+	}
+	if model, ok := d.model.(batchChooser); ok {
+		return model.ChooseAll(ctx, requests)
+	}
+	choices := make([]sapwood.Choice, len(requests))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requestsAtOnce)
+	for i, request := range requests {
+		group.Go(func() (err error) {
+			choices[i], err = d.model.Choose(ctx, request)
+			return err
+		})
+	}
+	return choices, group.Wait()
 }
