@@ -131,6 +131,9 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	if err := d.checkChart(); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(all, questions.HasExamples) {
+		d.model.preferEncoder(ctx)
+	}
 	m, err := d.model.openAny(ctx, d.model.name)
 	if err != nil {
 		return err

@@ -70,7 +70,7 @@ func (d *decideFlags) evaluateTasks(ctx context.Context, m sapwood.Decider, task
 }
 
 // fitTasks saves each question as it is fitted, and goes on past one that has too few rows.
-func (d *decideFlags) fitTasks(ctx context.Context, m sapwood.Decider, identity string, tasks []labelled.Task,
+func (d *decideFlags) fitTasks(ctx context.Context, m sapwood.Decider, identity questions.Model, tasks []labelled.Task,
 	saved *questions.Calibrations,
 ) error {
 	var panels []labelled.Panel

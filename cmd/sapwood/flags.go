@@ -8,8 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/speech"
+	"github.com/sapwood/sapwood/models"
 )
 
 const defaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -53,6 +55,18 @@ func addDeviceFlags(command *cobra.Command, device *string, vramBudget *int64, t
 
 func (f *modelFlags) open(ctx context.Context) (*engine.Model, error) {
 	return engine.Open(ctx, f.name, f.engineOptions())
+}
+
+// preferEncoder asks for the default encoder if that can be had, so that a robot with no network still starts.
+func (f *modelFlags) preferEncoder(ctx context.Context) {
+	if _, isServer := remote.Origin(f.name); isServer || f.options.Encoder != "" {
+		return
+	}
+	_, err := models.PullEncoder(ctx, engine.DefaultEncoder, &models.Options{Progress: f.options.Progress})
+	f.needsEncoder = err == nil
+	if err != nil && ctx.Err() == nil {
+		notice("going on without a sentence encoder, as with --encoder none: %v", err)
+	}
 }
 
 // engineOptions settles which encoder is opened, if any.

@@ -11,23 +11,27 @@ import (
 
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/internal/checkpoint/shape"
+	"github.com/sapwood/sapwood/labelled/questions"
 	"github.com/sapwood/sapwood/models"
 )
 
 // identity changes when a model's answers may, and stays when its files are copied to a robot.
 // It has the release, since another may word its prompts otherwise.
-func (f *modelFlags) identity(ctx context.Context, m languageModel) (string, error) {
+func (f *modelFlags) identity(ctx context.Context, m languageModel) (identity questions.Model, _ error) {
 	local, isLocal := m.(*engine.Model)
 	if !isLocal || strings.HasPrefix(f.name, shape.Prefix) {
-		return fmt.Sprintf("%s, Sapwood %s", f.name, release), nil
+		return questions.Model{Name: fmt.Sprintf("%s, Sapwood %s", f.name, release)}, nil
 	}
-	weights, err := weightsDigest(ctx, f.name)
-	return fmt.Sprintf("weights %s at %d bits, Sapwood %s", weights, local.Stats().Bits, release), err
+	weights, err := weightsDigest(models.Pull(ctx, f.name, nil))
+	identity.Name = fmt.Sprintf("weights %s at %d bits, Sapwood %s", weights, local.Stats().Bits, release)
+	if encoder := f.engineOptions().Encoder; encoder != "" && err == nil {
+		identity.Encoder, err = weightsDigest(models.PullEncoder(ctx, encoder, nil))
+	}
+	return identity, err
 }
 
-// weightsDigest hashes samples of the weights of a model that has been opened.
-func weightsDigest(ctx context.Context, name string) (string, error) {
-	path, err := models.Pull(ctx, name, nil)
+// weightsDigest hashes samples of the weights that a pull has found.
+func weightsDigest(path string, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}

@@ -46,6 +46,8 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		defer listener.Close()
+		model.preferEncoder(command.Context())
+		options.EncoderName = model.engineOptions().Encoder
 		m, err := model.open(command.Context())
 		if err != nil {
 			return err

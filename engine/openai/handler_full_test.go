@@ -15,7 +15,7 @@ import (
 
 // runAgainstServer runs a client in a folder, against the real model at 16 bits.
 func runAgainstServer(t *testing.T, dir, program string, args ...string) {
-	m, err := engine.Open(t.Context(), tinymodel.Real, &engine.Options{Device: "cpu", Bits: 16})
+	m, err := engine.Open(t.Context(), tinymodel.Real, &engine.Options{Device: "cpu", Bits: 16, Encoder: engine.DefaultEncoder})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,14 +35,20 @@ func (f *finder) fill(ctx context.Context, tool Tool) (Call, error) {
 	return Call{Tool: tool.Name, Arguments: encode(given), Missing: missing}, err
 }
 
-// worked comes before each task, to show a small model that it may write null.
+// worked comes before each task, to show a small model how to copy, and that it may write null.
 var worked = []sapwood.Message{
 	{Role: sapwood.System, Content: "Copy a tool's arguments from the conversation, word for word. Write null for one that was not given."},
-	{Role: sapwood.User, Content: "Tool: rent_bike. Rents a bike.\n- days\n- shop: Where to pick it up\n\nUser: \"Get me a bike for three days.\""},
-	{Role: sapwood.Assistant, Content: `{"days": 3, "shop": null}`},
-	{Role: sapwood.User, Content: "Tool: engrave. Engraves a ring.\n- size\n- text\n\nUser: \"Put always yours on a ring, size 7\""},
-	{Role: sapwood.Assistant, Content: `{"size": 7, "text": "always yours"}`},
-	{Role: sapwood.User, Content: "Tool: feed. Feeds an animal.\n- animal\n- grams\n\nUser: \"Could you feed one of the animals?\""},
+	{Role: sapwood.User, Content: "Tool: rent_bike. Rents a bike.\n- days\n- kind (road or cargo)\n- shop: Where to pick it up\n\n" +
+		`User: "I need a cargo bike for three days"`},
+	{Role: sapwood.Assistant, Content: `{"days": 3, "kind": "cargo", "shop": null}`},
+	{Role: sapwood.User, Content: "Tool: leave_note. Leaves a note.\n- body\n- guest\n\n" + `User: "Leave Mia a note that lunch is ready"`},
+	{Role: sapwood.Assistant, Content: `{"body": "lunch is ready", "guest": "Mia"}`},
+	{Role: sapwood.User, Content: "Tool: engrave. Engraves a ring.\n- inscription\n- owner\n\n" + `User: "Engrave a ring for Sam"`},
+	{Role: sapwood.Assistant, Content: `{"inscription": null, "owner": "Sam"}`},
+	{Role: sapwood.User, Content: "Tool: count_stock. Counts the stock.\n- product\n- store (north or south)\n\n" +
+		`User: "how much flour does our north store have?"`},
+	{Role: sapwood.Assistant, Content: `{"product": "flour", "store": "north"}`},
+	{Role: sapwood.User, Content: "Tool: feed. Feeds an animal.\n- animal (cat or dog)\n- grams\n\n" + `User: "Could you feed one of them?"`},
 	{Role: sapwood.Assistant, Content: `{"animal": null, "grams": null}`},
 }
 
@@ -51,7 +57,8 @@ func (f *finder) write(ctx context.Context, tool Tool, parameters schema) (any, 
 	var task strings.Builder
 	fmt.Fprintf(&task, "Tool: %s. %s\n", tool.Name, oneLine(tool.Description))
 	for _, name := range parameters.names() {
-		line := fmt.Sprintf("- %s: %s", name, oneLine(parameters.property(name).description()))
+		property := parameters.property(name)
+		line := fmt.Sprintf("- %s%s: %s", name, hint(property.listed()), oneLine(property.description()))
 		fmt.Fprintln(&task, strings.TrimSuffix(line, ": "))
 	}
 	speakers := map[sapwood.Role]string{sapwood.System: "System", sapwood.User: "User", sapwood.Assistant: "Assistant"}
@@ -75,4 +82,16 @@ func (f *finder) write(ctx context.Context, tool Tool, parameters schema) (any, 
 		return nil, fmt.Errorf("the model did not keep to the schema of the tool %s, and wrote %.80q", tool.Name, reply.Text)
 	}
 	return written, nil
+}
+
+// hint spells out a few listed values. The schema holds the model to a longer list without that.
+func hint(listed []any) string {
+	if len(listed) == 0 || len(listed) > 16 {
+		return ""
+	}
+	var values []string
+	for _, value := range listed {
+		values = append(values, oneLine(fmt.Sprint(value)))
+	}
+	return " (" + strings.Join(values, " or ") + ")"
 }

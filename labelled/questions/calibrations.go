@@ -24,6 +24,25 @@ const (
 // Calibrations are what has been fitted to some questions. The zero value has none.
 type Calibrations struct{ byName map[string]fitted }
 
+// A Model is what a calibration was fitted on. Each field is any text that changes when its answers may.
+type Model struct {
+	Name    string
+	Encoder string // "" for none
+}
+
+// answering leaves out the encoder where it has no part, which is where a question has no examples.
+func (m Model) answering(q sapwood.Question) string {
+	if m.Encoder == "" || !HasExamples(q) {
+		return m.Name
+	}
+	return m.Name + ", encoder " + m.Encoder
+}
+
+// HasExamples reports whether any of a question's options has some, and so an encoder is of use.
+func HasExamples(q sapwood.Question) bool {
+	return slices.ContainsFunc(q.Options, func(option sapwood.Option) bool { return len(option.Examples) > 0 })
+}
+
 type calibrationFile struct {
 	Format    int               `json:"format"`
 	Questions map[string]fitted `json:"questions"`
@@ -62,17 +81,15 @@ func ReadCalibrations(path string) (*Calibrations, error) {
 
 // Apply gives each question its calibration. It leaves out one that was fitted to another
 // model, or to the question before it was changed, and returns the reason for each of those.
-//
-// The model is any text that changes when the model's answers may.
-func (c *Calibrations) Apply(questions []sapwood.Question, model string) (stale []error) {
+func (c *Calibrations) Apply(questions []sapwood.Question, model Model) (stale []error) {
 	for i, q := range questions {
 		saved, found := c.byName[q.Name]
 		switch {
 		case !found:
 		case saved.Question != digest(q):
 			stale = append(stale, fmt.Errorf("the question %q has changed since it was calibrated", q.Name))
-		case saved.Model != model:
-			stale = append(stale, fmt.Errorf("the question %q was calibrated on %q, and this is %q", q.Name, saved.Model, model))
+		case saved.Model != model.answering(q):
+			stale = append(stale, fmt.Errorf("the question %q was calibrated on %q, and this is %q", q.Name, saved.Model, model.answering(q)))
 		default:
 			questions[i].Calibration = &saved.Calibration
 		}
@@ -81,11 +98,11 @@ func (c *Calibrations) Apply(questions []sapwood.Question, model string) (stale 
 }
 
 // Set replaces a question's calibration.
-func (c *Calibrations) Set(q sapwood.Question, model string, calibration sapwood.Calibration) {
+func (c *Calibrations) Set(q sapwood.Question, model Model, calibration sapwood.Calibration) {
 	if c.byName == nil {
 		c.byName = map[string]fitted{}
 	}
-	c.byName[q.Name] = fitted{Model: model, Question: digest(q), Calibration: calibration}
+	c.byName[q.Name] = fitted{Model: model.answering(q), Question: digest(q), Calibration: calibration}
 }
 
 // Write replaces a file whole, or leaves it as it was.

@@ -68,7 +68,7 @@ func TestACalibrationHoldsUntilItsQuestionOrModelChanges(t *testing.T) {
 	read, _ := parse(orders)
 	calibration := sapwood.Calibration{Temperature: 2, Bias: map[string]float64{"lab": 1, sapwood.None: -1}, Threshold: 0.7}
 	var written Calibrations
-	written.Set(read[1], "small", calibration)
+	written.Set(read[1], Model{Name: "small"}, calibration)
 	if err := written.Write(path); err != nil {
 		t.Fatal(err)
 	}
@@ -81,10 +81,12 @@ func TestACalibrationHoldsUntilItsQuestionOrModelChanges(t *testing.T) {
 		{"Is it urgent?", "Is it late?", "small", ""},
 		{"test this", "test that", "small", "has changed"},
 		{"none: true", "none: false", "small", "has changed"},
+		{"", "", "small mini", "encoder mini"},
 		{"", "", "large", `calibrated on "small"`},
 	} {
 		edited, _ := parse(strings.Replace(orders, c.old, c.new, 1))
-		reasons := saved.Apply(edited, c.model)
+		name, encoder, _ := strings.Cut(c.model, " ")
+		reasons := saved.Apply(edited, Model{name, encoder})
 		if applied := reflect.DeepEqual(edited[1].Calibration, &calibration); applied != (c.stale == "") || !strings.Contains(fmt.Sprint(reasons), c.stale) {
 			t.Errorf("%+v gave %v and %v", c, edited[1].Calibration, reasons)
 		}
