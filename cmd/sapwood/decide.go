@@ -131,9 +131,7 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	if err := d.checkChart(); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(all, questions.HasExamples) {
-		d.model.preferEncoder(ctx)
-	}
+	d.model.needsEncoder = slices.ContainsFunc(all, questions.HasExamples)
 	m, err := d.model.openAny(ctx, d.model.name)
 	if err != nil {
 		return err

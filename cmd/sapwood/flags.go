@@ -1,17 +1,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/speech"
-	"github.com/sapwood/sapwood/models"
 )
 
 const defaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -19,6 +16,7 @@ const defaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 // modelFlags are the flags of every command that opens a model.
 type modelFlags struct {
 	name        string
+	encoder     string
 	options     engine.Options
 	approximate bool // of a remote model
 	// needsEncoder is set, before the model is opened, by a command that has a use for an encoder.
@@ -30,7 +28,7 @@ func addModelFlags(command *cobra.Command) *modelFlags {
 	f := &modelFlags{}
 	command.Flags().StringVarP(&f.name, "model", "m", defaultModel, "a Hugging Face id (with :QUANT for GGUF), a folder, a GGUF file or a packed file")
 	command.Flags().IntVar(&f.options.Bits, "bits", 0, "bits in a weight: 4, 8 or 16 (default 4, or what a GGUF or packed file calls for)")
-	command.Flags().StringVar(&f.options.Encoder, "encoder", "",
+	command.Flags().StringVar(&f.encoder, "encoder", "",
 		"a sentence encoder to decide, recall and embed with, or none (default "+engine.DefaultEncoder+", where one is of use)")
 	addEngineFlags(command, &f.options)
 	return f
@@ -51,34 +49,6 @@ func addDeviceFlags(command *cobra.Command, device *string, vramBudget *int64, t
 	flags.StringVar(device, "device", "auto", "where to run: auto, cpu, cuda or cuda:N")
 	flags.Var((*byteSize)(vramBudget), "vram-budget", "the most GPU memory that a model may take, such as 5.5GB or 800MiB")
 	flags.IntVar(threads, "threads", 0, "CPU threads (default: one for each core)")
-}
-
-func (f *modelFlags) open(ctx context.Context) (*engine.Model, error) {
-	return engine.Open(ctx, f.name, f.engineOptions())
-}
-
-// preferEncoder asks for the default encoder if that can be had, so that a robot with no network still starts.
-func (f *modelFlags) preferEncoder(ctx context.Context) {
-	if _, isServer := remote.Origin(f.name); isServer || f.options.Encoder != "" {
-		return
-	}
-	_, err := models.PullEncoder(ctx, engine.DefaultEncoder, &models.Options{Progress: f.options.Progress})
-	f.needsEncoder = err == nil
-	if err != nil && ctx.Err() == nil {
-		notice("going on without a sentence encoder, as with --encoder none: %v", err)
-	}
-}
-
-// engineOptions settles which encoder is opened, if any.
-func (f *modelFlags) engineOptions() *engine.Options {
-	options := f.options
-	switch {
-	case options.Encoder == "none":
-		options.Encoder = ""
-	case options.Encoder == "" && f.needsEncoder:
-		options.Encoder = engine.DefaultEncoder
-	}
-	return &options
 }
 
 // promptFlags say how text becomes a prompt.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -24,8 +25,8 @@ func (f *modelFlags) identity(ctx context.Context, m languageModel) (identity qu
 	}
 	weights, err := weightsDigest(models.Pull(ctx, f.name, nil))
 	identity.Name = fmt.Sprintf("weights %s at %d bits, Sapwood %s", weights, local.Stats().Bits, release)
-	if encoder := f.engineOptions().Encoder; encoder != "" && err == nil {
-		identity.Encoder, err = weightsDigest(models.PullEncoder(ctx, encoder, nil))
+	if local.Stats().EncoderBytes > 0 && err == nil {
+		identity.Encoder, err = weightsDigest(models.PullEncoder(ctx, cmp.Or(f.encoder, engine.DefaultEncoder), nil))
 	}
 	return identity, err
 }

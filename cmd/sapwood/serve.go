@@ -11,6 +11,7 @@ import (
 
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/apiserver"
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
+	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
 )
 
@@ -46,9 +47,9 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		defer listener.Close()
-		model.preferEncoder(command.Context())
-		options.EncoderName = model.engineOptions().Encoder
-		m, err := model.open(command.Context())
+		options.EncoderName = cmp.Or(model.encoder, engine.DefaultEncoder)
+		model.needsEncoder = true
+		m, err := model.openLocal(command.Context(), model.name)
 		if err != nil {
 			return err
 		}

@@ -48,6 +48,7 @@ func (r *treeRun) addModel(ctx context.Context, needs btxml.Needs, a *btxml.Agen
 	if !needs.Model {
 		return nil, nil
 	}
+	r.model.needsEncoder = needs.Channel || needs.Lines && needs.Generator // a dialogue, or a chat
 	model, err := r.openModel(ctx, r.model.name)
 	a.Chooser, a.Generator, a.Scorer, a.TextScorer = model, model, model, model
 	if !needs.Generator {
@@ -72,7 +73,7 @@ func (r *treeRun) addInput(ctx context.Context, needs btxml.Needs, model *treeMo
 		return err
 	}
 	if !r.listen.on {
-		a.Lines, a.Chat.OnReady, r.readErr = readTurns(ctx, a.Dialog.History)
+		a.Lines, a.Chat.OnReady, r.readErr = readTurns(ctx, a.Dialog.History, needs.Preempt)
 	}
 	a.Channel = a.ChatChannel()
 	return nil
