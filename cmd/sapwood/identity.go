@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -25,8 +24,8 @@ func (f *modelFlags) identity(ctx context.Context, m languageModel) (identity qu
 	}
 	weights, err := weightsDigest(models.Pull(ctx, f.name, nil))
 	identity.Name = fmt.Sprintf("weights %s at %d bits, Sapwood %s", weights, local.Stats().Bits, release)
-	if local.Stats().EncoderBytes > 0 && err == nil {
-		identity.Encoder, err = weightsDigest(models.PullEncoder(ctx, cmp.Or(f.encoder, engine.DefaultEncoder), nil))
+	if encoder := local.Stats().Encoder; encoder != "" && err == nil {
+		identity.Encoder, err = weightsDigest(models.PullEncoder(ctx, encoder, nil))
 	}
 	return identity, err
 }

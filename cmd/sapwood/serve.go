@@ -11,7 +11,6 @@ import (
 
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/apiserver"
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
-	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
 )
 
@@ -47,13 +46,13 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		defer listener.Close()
-		options.EncoderName = cmp.Or(model.encoder, engine.DefaultEncoder)
 		model.needsEncoder = true
 		m, err := model.openLocal(command.Context(), model.name)
 		if err != nil {
 			return err
 		}
 		defer closing(&err, m)
+		options.EncoderName = m.Stats().Encoder
 		display.Finish()
 		notice("serving %s at http://%s/v1", options.Name, listener.Addr())
 		return apiserver.Serve(command.Context(), listener, openai.NewHandler(m, &options), m, serveGrace)
