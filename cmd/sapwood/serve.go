@@ -52,6 +52,7 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		defer closing(&err, m)
+		options.EncoderName = m.Stats().Encoder
 		display.Finish()
 		notice("serving %s at http://%s/v1", options.Name, listener.Addr())
 		return apiserver.Serve(command.Context(), listener, openai.NewHandler(m, &options), m, serveGrace)
