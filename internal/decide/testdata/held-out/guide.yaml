@@ -1,0 +1,6 @@
+lead the way: [take me to the dinosaurs, show us where the cafe is, guide me to the exit]
+explain the exhibit: [tell me about this painting, "what is this thing?", "who made this statue?"]
+wait: [stop, wait for us, hang on a minute]
+move on: [next room, let's continue, we've seen enough here]
+repeat: [say that again, "pardon?", I missed that]
+end the tour: ["we're done, thanks", finish the tour, we have to leave now]

@@ -1,0 +1,6 @@
+mow the lawn: [cut the grass, do the back garden, the front lawn is getting long]
+stop: [stop, stop right now, stay still]
+keep going: [carry on, go ahead, start again]
+go to the shed: [park yourself, go and charge, back to your hut]
+water the plants: [give the roses a drink, turn on the sprinkler, the tomatoes look dry]
+report progress: ["how far have you got?", "are you nearly done?", "what are you up to?"]

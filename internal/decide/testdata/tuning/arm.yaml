@@ -1,0 +1,6 @@
+open gripper: [let go, release it, open your hand]
+close gripper: [grab it, hold this tight, grip the part]
+emergency stop: [stop, abort, kill the motors]
+slow down: [slower, not so fast, reduce your speed]
+speed up: [faster, hurry up, pick up the pace]
+go to home position: [reset your pose, back to the start position, fold yourself up]

@@ -1,0 +1,7 @@
+take off: [launch, get airborne, lift off now]
+land: [come down, touch down here, put it on the ground]
+hover: [hold position, stay right there, stop]
+take a photo: [snap a picture, get a shot of that roof, photograph the tower]
+return to base: [fly back to me, come home, head back to the launch point]
+climb: [go higher, up ten metres, gain some altitude]
+battery check: ["how much power is left?", battery level, "how long can you keep flying?"]

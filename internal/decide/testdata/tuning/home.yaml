@@ -1,0 +1,6 @@
+start_cleaning: [vacuum the living room, clean up in here, the hallway needs doing]
+pause: [pause, hold it, stop for a moment]
+go_to_dock: [go home, back to your base, time to recharge]
+be_quieter: [you're too loud, use silent mode, turn the noise down]
+empty_bin: [empty your dustbin, dump the dirt, your bag is full]
+find_robot: ["where are you?", make a sound so I can find you, which room are you in]

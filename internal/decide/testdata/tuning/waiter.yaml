@@ -1,0 +1,6 @@
+order food: [I'd like the soup, can we get two burgers, "one salad for me, please"]
+bring the bill: ["check, please", we're ready to pay, "what do we owe?"]
+clear the table: [take these plates away, we've finished with these, remove the empty glasses]
+call a person: [get me the manager, I want to talk to a human, "is there a real waiter around?"]
+cancel my order: [cancel the pasta, I don't want that any more, scrap our order]
+go away: [leave us alone, "that's all, you can go", we don't need anything]

@@ -1,0 +1,6 @@
+fetch a pallet: [bring me the pallet from bay 4, go and get the blue crate, I need the boxes from aisle nine]
+put away: [shelve this in row two, store these on the top rack, this goes back in cold storage]
+halt: [stop, freeze right there, "look out, brakes"]
+carry on: [keep going, you can move again, proceed]
+follow me: [come with me, stay behind me, walk this way]
+count stock: ["how many drums are on shelf C?", do an inventory of aisle five, check how much tape is left]
