@@ -24,9 +24,8 @@ const (
 	oddnessWeight   = -6
 	forbiddenWeight = -4.3 // of the probability that the option is what the input forbids
 
-	// Of the log-probabilities for a shortlist.
-	shortlistEncoderWeight = 0.75
-	shortlistModelWeight   = 0.4
+	// The model adds less to a shortlist, of which it sees few examples. The encoder has weight 1.
+	shortlistModelWeight = 0.37
 )
 
 // finish weighs the language model's choices together with the encoder's opinion.
@@ -99,7 +98,7 @@ func (r *reading) withOpinion(logit float64, answer int) float64 {
 	case o == nil:
 		return logit
 	case r.trustsEncoder():
-		logit = shortlistModelWeight*logit + shortlistEncoderWeight*logarithms(o.probabilities[answer : answer+1])[0]
+		logit = shortlistModelWeight*logit + logarithms(o.probabilities[answer : answer+1])[0]
 	case isNone:
 		logit += scoreWeight * noneScore
 	default:
