@@ -135,6 +135,7 @@ func TestTheEncoderAnswersOnlyClearCases(t *testing.T) {
 		"VERB7 noun7 filler1!":                    false,
 		"verb7 noun7 verb8 noun8":                 true,
 		"don't verb7 noun7":                       true,
+		"stop doing verb7 noun7":                  true,
 		"not verb7 noun7":                         true,
 		"verb7 noun7" + strings.Repeat(" ", 1000): true, // too long for the encoder
 	} {

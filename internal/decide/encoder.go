@@ -14,7 +14,6 @@ import (
 type opinion struct {
 	scores        []float64 // for each option, about as large as a cosine
 	oddness       []float64 // how far the input's stance is from that of each option's examples
-	cosine        float64   // with the nearest option
 	likeness      []float64 // to each example
 	probabilities []float64 // of each answer, by the encoder alone
 }
@@ -22,7 +21,7 @@ type opinion struct {
 const (
 	// sharpness makes logits of scores.
 	sharpness = 38
-	// An input whose cosine is scopeCosine is as likely to have none of the options as one of them.
+	// An input with this cosine to the nearest option is as likely to have none as one of them.
 	scopeCosine    = 0.36
 	scopeSharpness = 30
 )
@@ -46,14 +45,15 @@ func (d *Decider) opinionOf(ctx context.Context, q *question, in *input) (*opini
 	}
 
 	vector := widen(in.vector)
-	o := &opinion{scores: dots(m.Directions, vector), cosine: slices.Max(dots(m.Means, vector)), likeness: m.likeness(in.vector)}
+	o := &opinion{scores: dots(m.Directions, vector), likeness: m.likeness(in.vector)}
 	stance := probe.read(vector)
 	for _, usual := range m.Stances {
 		o.oddness = append(o.oddness, stance.beyond(usual))
 	}
 	o.probabilities = softmax(floats.ScaleTo(make([]float64, len(o.scores)), sharpness, o.scores))
 	if q.HasNone {
-		outOfScope := 1 / (1 + math.Exp(scopeSharpness*(o.cosine-scopeCosine)))
+		cosine := slices.Max(dots(m.Means, vector))
+		outOfScope := 1 / (1 + math.Exp(scopeSharpness*(cosine-scopeCosine)))
 		floats.Scale(1-outOfScope, o.probabilities)
 		o.probabilities = append(o.probabilities, outOfScope)
 	}
@@ -69,11 +69,11 @@ func (q *question) hasExampleOfEach() bool {
 func (q *question) isFitted() bool { return q.given >= 2*q.options() }
 
 // What a case needs to be clear. The language model reads a small question in a few tokens and
-// is right more often than the encoder, so there the input must also be close to the examples.
+// is right more often than the encoder, so there the input must all but repeat an example.
 const (
 	clearOfMany = 0.7
 	clearOfFew  = 0.99
-	closeCosine = 0.7
+	closeCosine = 0.95
 	mostOddness = 0.1
 )
 
@@ -86,7 +86,7 @@ func (o *opinion) isClear(q *question, in *input) bool {
 	}
 	isLikely := o.probabilities[answer] >= clearOfMany
 	if q.shape != shortlisted {
-		isLikely = o.probabilities[answer] >= clearOfFew && o.cosine >= closeCosine
+		isLikely = o.probabilities[answer] >= clearOfFew && slices.Max(o.likeness) >= closeCosine
 	}
 	if !isLikely || answer == q.options() {
 		return isLikely

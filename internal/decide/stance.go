@@ -108,7 +108,7 @@ func stanceExamples() (examples []example) {
 
 // Negation leaves too faint a trace in a vector, but it has only a few words.
 var (
-	negation = lazily(`(?i)n['’]t\b|\b(no|not|never|neither|nor|without|cannot|dont|cant|wont)\b`)
+	negation = lazily(`(?i)n['’]t\b|\b(no|not|never|neither|nor|without|cannot|dont|cant|wont|(stop|quit|cease) \w+ing)\b`)
 	// prohibition matches a clause that forbids something, and captures the thing.
 	prohibition = lazily(`(?i)(?:^|[,.;!]|\b(?:please|but|and))\s*` +
 		`(?:don['’]?t|do not|no need to|never|you (?:must|should) not|I (?:don['’]?t|do not) want you to)\s+([^,.;!]+)`)
