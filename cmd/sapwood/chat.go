@@ -129,15 +129,16 @@ func (c *chat) greet(model *treeModel, keyToLeave string) {
 }
 
 func (c *chat) openModels(ctx context.Context) (model, classifier *treeModel, err error) {
-	if model, err = c.openModel(ctx, c.model.name); err != nil || cmp.Or(c.classifier, c.model.name) == c.model.name {
+	if model, err = c.openModel(ctx, c.model.name, true); err != nil || cmp.Or(c.classifier, c.model.name) == c.model.name {
 		return model, model, err
 	}
-	classifier, err = c.openModel(ctx, c.classifier)
+	classifier, err = c.openModel(ctx, c.classifier, true)
 	return model, classifier, err
 }
 
-func (c *chat) openModel(ctx context.Context, name string) (*treeModel, error) {
+func (c *chat) openModel(ctx context.Context, name string, usesEncoder bool) (*treeModel, error) {
 	return c.watch.openModel(func() (languageModel, error) {
+		c.model.needsEncoder = usesEncoder && c.model.canHaveEncoder(ctx, name)
 		model, err := c.model.openAny(ctx, name)
 		if err == nil {
 			c.opened = append(c.opened, model)

@@ -68,6 +68,7 @@ func (c *classify) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	c.model.needsEncoder = c.model.canHaveEncoder(ctx, c.model.name)
 	m, err := c.model.openAny(ctx, c.model.name)
 	if err != nil {
 		return err

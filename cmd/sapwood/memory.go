@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree/dialog"
 	"github.com/sapwood/sapwood/tree/dialog/sqlite"
 )
@@ -84,7 +83,7 @@ func (c *chat) historyOptions(ctx context.Context, model *treeModel) (_ dialog.H
 		return dialog.HistoryOptions{Window: cmp.Or(int(f.turns), 16)}, nil
 	}
 	if f.summariser != "" {
-		if model, err = c.openModel(ctx, f.summariser); err != nil {
+		if model, err = c.openModel(ctx, f.summariser, false); err != nil {
 			return dialog.HistoryOptions{}, err
 		}
 	}
@@ -108,7 +107,7 @@ func (c *chat) prepareMemory(ctx context.Context, model *treeModel) (err error) 
 		return err
 	}
 	if model != nil && model.engine != nil && f.kind != "window" {
-		f.options.Embedder, _ = any(model.engine).(sapwood.Embedder)
+		f.options.Embedder = model.engine
 	}
 	if f.resume == "" {
 		return nil

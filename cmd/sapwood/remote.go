@@ -11,6 +11,7 @@ import (
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
+	"github.com/sapwood/sapwood/models"
 )
 
 // A languageModel is local or remote.
@@ -29,6 +30,20 @@ func addAnyModelFlags(command *cobra.Command) *modelFlags {
 	command.Flags().Lookup("model").Usage = "a Hugging Face id (with :QUANT for GGUF), a folder, a GGUF or packed file, or a server's URL (with #MODEL if it has several)"
 	command.Flags().BoolVar(&f.approximate, "approximate", false, "let a server that cannot score estimate a choice from the first tokens of its reply")
 	return f
+}
+
+// canHaveEncoder gets the default encoder for a local model. A machine that has the model and no
+// network does without.
+func (f *modelFlags) canHaveEncoder(ctx context.Context, name string) bool {
+	_, isServer := remote.Origin(name)
+	if isServer || remote.LacksScheme(name) || f.options.Encoder != "" {
+		return false
+	}
+	_, err := models.PullEncoder(ctx, engine.DefaultEncoder, &models.Options{Progress: display.Report})
+	if err != nil && ctx.Err() == nil {
+		notice("going on without an encoder, as with --encoder none: %v", err)
+	}
+	return err == nil
 }
 
 func (f *modelFlags) openAny(ctx context.Context, name string) (languageModel, error) {

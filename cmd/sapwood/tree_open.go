@@ -48,7 +48,7 @@ func (r *treeRun) addModel(ctx context.Context, needs btxml.Needs, a *btxml.Agen
 	if !needs.Model {
 		return nil, nil
 	}
-	model, err := r.openModel(ctx, r.model.name)
+	model, err := r.openModel(ctx, r.model.name, needs.Encoder)
 	a.Chooser, a.Generator, a.Scorer, a.TextScorer = model, model, model, model
 	if !needs.Generator {
 		return nil, err

@@ -79,8 +79,8 @@ func lastOf(text string, answers map[string]string) (answer string) {
 
 func (scripted) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
-		if question.None == nil && strings.Contains(text, "story") { // which gesture suits?
-			return question.Options[0].Name, 1
+		if question.None == nil && !strings.Contains(text, "story") { // which gesture suits?
+			return "wave", 1
 		}
 		return lastOf(text, map[string]string{"hallo": "say hello", "bye bye": "say goodbye", "talking to": "ask who the bot is"}), 1
 	}).Decide(ctx, request)

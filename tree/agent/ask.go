@@ -48,7 +48,7 @@ func examplesPort(name, description string) tree.Port[[]string] {
 	p.TypeName = "std::string"
 	p.Parse = func(text string) (any, error) { return splitExamples([]string{text})[0], nil }
 	p.Format = func(examples any) string { return strings.Join(examples.([]string), " | ") }
-	return p
+	return service.Examples(p)
 }
 
 // Ask is [AskWith] for a question that needs no more than its text.

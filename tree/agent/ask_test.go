@@ -13,6 +13,7 @@ import (
 	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/turn"
 )
 
 // hesitant gives the answer and the probability that its input names, as in "yes 0.6".
@@ -140,12 +141,25 @@ func TestQuestionsAreWarmedBeforeThereIsAnInput(t *testing.T) {
 	})
 }
 
+// A rememberer is a parrot with an encoder. It does not repeat what is recalled for it.
+type rememberer struct {
+	parrot
+	stub.Encoder
+	last string // message
+}
+
+func (r *rememberer) Generate(ctx context.Context, request sapwood.GenerateRequest) (sapwood.Reply, error) {
+	if request.Stream == nil { // a summary
+		return sapwood.Reply{Text: "talked."}, nil
+	}
+	r.last = lastMessage(request.Prompt)
+	request.Prompt.Messages[len(request.Prompt.Messages)-1].Content = turn.WithoutRecalled(r.last)
+	return r.parrot.Generate(ctx, request)
+}
+
 func TestAChatRecallsWhatItsContextHasLost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		model := struct {
-			*parrot
-			stub.Encoder
-		}{parrot: &parrot{limit: 400}}
+		model := &rememberer{parrot: parrot{limit: 400}}
 		lines := make(chan string, 100)
 		lines <- "My ferret answers to Biscuit."
 		for i := range 60 {
@@ -154,9 +168,8 @@ func TestAChatRecallsWhatItsContextHasLost(t *testing.T) {
 		lines <- "Who is my ferret?"
 		close(lines)
 		mustRun(t, tree.New(Chat(model, &judge{}, lines, nil), nil), tree.Success)
-		requests := model.all()
-		if last := lastMessage(requests[len(requests)-1].Prompt); !strings.Contains(last, `User: "My ferret answers to Biscuit."`) {
-			t.Errorf("the last message is %q", last)
+		if !strings.Contains(model.last, `User: "My ferret answers to Biscuit."`) {
+			t.Errorf("the last message is %q", model.last)
 		}
 	})
 }

@@ -81,7 +81,9 @@ func TestFullFarewellsAreCaughtAndLittleElse(t *testing.T) {
 		_, goodbye, err := farewell.Check(t.Context(), utterance)
 		return goodbye, err
 	}
-	for utterance, want := range map[string]bool{"I have to get going": true, "How do you say goodbye in French?": false, "don't leave yet": false} {
+	for utterance, want := range map[string]bool{
+		"I have to get going": true, "How do you say goodbye in French?": false, "don't leave yet": false, "She said goodbye and left": false,
+	} {
 		if got, err := isGoodbye(utterance); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", utterance, got, err)
 		}

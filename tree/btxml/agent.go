@@ -47,7 +47,7 @@ func (a Agent) supply(models []Model) []Model {
 	services := map[string]any{
 		"Chooser": a.Chooser, "Generator": a.Generator, "Scorer": a.Scorer, "TextScorer": a.TextScorer,
 		"Speaker": a.Speaker, "Listener": a.Listener, "Transcriber": a.Transcriber,
-		"Chat": a.Chat, "Dialog": a.Dialog, "Tools": a.Tools,
+		"Chooser.Examples": a.Chooser, "Chat": a.Chat, "Dialog": a.Dialog, "Tools": a.Tools,
 	}
 	if a.Lines != nil {
 		services["Lines"] = a.Lines
@@ -81,6 +81,7 @@ func (a Agent) ChatChannel() dialog.Channel {
 type Needs struct {
 	Model     bool // to choose, score or write
 	Generator bool // the model also writes
+	Encoder   bool // the model has a use for one: to decide by examples, or to recall
 	Speaker   bool // for Say and Speak, a chat or a Conversation
 
 	Listener, Transcriber, Lines, Channel bool
@@ -115,6 +116,7 @@ func (r *Registry) Needs(d *Document, id string) (Needs, error) {
 	return Needs{
 		Model:     wants["Chooser"] || wants["Generator"] || wants["Scorer"] || wants["TextScorer"],
 		Generator: wants["Generator"],
+		Encoder:   wants["Chooser.Examples"] || wants["Chat"] && wants["Chooser"] || wants["Generator"] && (wants["Chat"] || wants["Channel"]),
 		Speaker:   wants["Speaker"] || wants["Chat.Speaker"] || wants["Channel"],
 		Listener:  wants["Listener"], Transcriber: wants["Transcriber"], Lines: wants["Lines"], Channel: wants["Channel"],
 		Preempt: wants["Channel.Preempt"],

@@ -167,6 +167,7 @@ func TestEveryModelAndSpeechNodeWorksFromXMLAndIsInThePalette(t *testing.T) {
 		{`<ReadLine line="{l}"/><Ask input="{l}" question="Is it?"/><Say text="{l}"/><Ask input="no" question="Is it?"/>`, "say FIRST|failure"},
 		{`<CompletionCondition input="x" completions="a;b" accept="b" answer="{a}" probability="{p}" _onSuccess="a += '' .. p"/><Say text="{a}"/><CompletionCondition input="FIRST" completions="a;b" threshold="0.995"/>`, "say b0.99|failure"},
 		{`<Select input="x" descriptions="one; two" answer="{a}"><AlwaysFailure/><Say text="{a}"/></Select><Select input="x" descriptions="a;b" threshold="1"><AlwaysFailure/><AlwaysFailure/><Say text="unsure"/></Select>`, "say two|say unsure|success"},
+		{`<IfUnsure><Ask input="FIRST" question="Is it?" yes="a | b" no="c" threshold="0.995" probability="{p}"/><Say text="{p}"/></IfUnsure>`, "say 0.99|success"},
 		{`<Generate input="42" system="Be brief." max_tokens="9" temperature="0.5" stop="a;b" output="{o}"/><Say text="{o}"/>`, "generate [{system Be brief.} {user 42}] 9 0.5 [a b]|say Re: 42.|success"},
 		{`<LogLikelihood input="ab" chat="false" completions=" c; de" log_probs="{l}"/><LoopDouble queue="{l}" value="{p}"><Say text="{p}"/></LoopDouble>`, "say -4|say -5|success"},
 		{`<RollingLogLikelihood input="abc" log_prob="{p}"/><ScriptCondition code="p == -3"/>`, "success"},

@@ -46,6 +46,7 @@ func TestEveryDialogueNodeWorksFromXML(t *testing.T) {
 		<Question prompts="{{ false || true }}? | a\|b?">
 			<On pattern="code=[a-z]\d|x" one_of="size=small/little, big"><Question><Otherwise><Tell text="{{ context.size }}"/></Otherwise></Question></On>
 			<OnChange><Tell text="Changed."/></OnChange><OnSilence for="1m"><Tell text="Hello?"/></OnSilence><Helper><Tell text="Eh?"/></Helper>
+			<OnUnsure><Tell text="Really?"/></OnUnsure>
 		</Question>
 		<Silence for="1ms"/><SetField field="global.n" value="tree.key + 1"/><Compare if="global.n == 8"/>
 		<HTTPRequest url="{{ tree.api }}/{{ context.code }}" headers="X-Key={{ global.n }}" field="context.got"/><Tell text="{{ context.got }}"/>
@@ -55,7 +56,7 @@ func TestEveryDialogueNodeWorksFromXML(t *testing.T) {
 		<End/><AlwaysFailure/></Sequence></InputRail></Conversation>`)
 	model, noted := &parrot{replies: []string{`{"answer": "jam"}`, `{"answer": [{"action": "talk"}]}`, "5", "Done."}}, 0
 	note := dialog.NewTool("note", "", func(_ context.Context, n int) (int, error) { noted = n; return n, nil })
-	script := must(dialog.ParseScript("true?\n> rude\nNo.\na|b?\n> what\nEh?\ntrue?\n(silence 1m)\nHello?\na|b?\n> b2, big\n> c3, little\nChanged.\n> ok\nsmall\n8/c3\nDone.\nHush.\n(end)"))
+	script := must(dialog.ParseScript("true?\n> rude\nNo.\na|b?\n> what\nEh?\ntrue?\n(silence 1m)\nHello?\na|b?\n> b2, big\n> c3, little\nChanged.\n> note 5\nsmall\n8/c3\nDone.\nHush.\n(end)"))
 	err := script.Play(t.Context(), func(channel dialog.Channel, clock tree.Clock) (*tree.Tree, error) {
 		var registry Registry
 		registry.Add(Agent{Chooser: model, Generator: model, Channel: channel, Tools: []dialog.Tool{note}}.Models()...)
@@ -108,5 +109,23 @@ func TestCheckFindsWhatADialogueWouldRefuseWhenItRuns(t *testing.T) {
 		if err := check(test[0]); !strings.Contains(fmt.Sprint(err), test[1]) {
 			t.Errorf("%s\ngave %v, want %q", test[0], err, test[1])
 		}
+	}
+}
+
+func TestARoutePreemptsAndAGuessIsConfirmedInXML(t *testing.T) {
+	document := must(parse(wrap(`<Conversation><Question loop="true">
+		<On intent="drive" examples="go"><Sequence><Tell text="Going."/><Sleep msec="3600000"/></Sequence></On>
+		<On intent="stop" examples="stop" preempt="true"><Tell text="Stopped."/></On>
+		<OnUnsure><Tell text="Did you mean: {{ context.guess }}?"/></OnUnsure></Question></Conversation>`)))
+	model := stub.Decider(func(string, sapwood.Question) (string, float64) { return "drive", 0.6 })
+	script := must(dialog.ParseScript("> onward\nDid you mean: drive?\n> yes\nGoing.\n> stop\nStopped."))
+	var registry Registry
+	err := script.Play(t.Context(), func(channel dialog.Channel, clock tree.Clock) (*tree.Tree, error) {
+		registry.Add(Agent{Chooser: model, Channel: channel}.Models()...)
+		root, err := registry.Build(document, "")
+		return tree.New(root, &tree.Options{Clock: clock}), err
+	})
+	if needs := must(registry.Needs(document, "")); err != nil || !needs.Preempt || !needs.Encoder {
+		t.Errorf("got %v, and it needs %+v", err, needs)
 	}
 }

@@ -34,8 +34,8 @@ const defaultRefusal = "Sorry, I can't help with that."
 
 var (
 	railQuestion  = textPort("question", "A yes blocks the text.")
-	railBlocked   = listPort("blocked", "Examples to block, with | between them.").Default("")
-	railPassed    = listPort("passed", "Examples to pass, likewise.").Default("")
+	railBlocked   = service.Examples(listPort("blocked", "Examples to block, with | between them.")).Default("")
+	railPassed    = service.Examples(listPort("passed", "Examples to pass, likewise.")).Default("")
 	railThreshold = tree.Constant[float64]("threshold", "The probability of yes that blocks.").Default("0.5")
 	railRefusal   = textPort("refusal", "What is said instead.").Default("")
 

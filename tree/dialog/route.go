@@ -60,7 +60,7 @@ func (r route) node(e *tree.Element) tree.Node {
 
 var (
 	onIntent   = needing("Chooser", textPort("intent", "Its name, which the model reads.")).Default("")
-	onExamples = listPort("examples", "Of the intent, with | between them.").Default("")
+	onExamples = service.Examples(listPort("examples", "Of the intent, with | between them.")).Default("")
 	onNumber   = listPort("number", "The field for a number, perhaps with bounds, as in age=0..120. Several have | between them.").Default("")
 	onOneOf    = listPort("one_of", "A field and its values, as in city=Paris, New York/NYC.").Default("")
 	onPattern  = textPort("pattern", "A field and a regular expression, as in code=[A-Z]\\d+.").Default("")

@@ -134,6 +134,7 @@ type player struct {
 	lines        chan string  // with room for all, as a terminal has
 	typed        []scriptStep // those that were put in lines
 	status       tree.Status
+	failure      error // of the tree, which is reported after what was said before it
 
 	mutex   sync.Mutex
 	skipped time.Duration
@@ -195,15 +196,16 @@ func (p *player) settle(ctx context.Context, forUser bool) (said string, err err
 			p.said = p.said[1:]
 		}
 		p.mutex.Unlock()
-		if said != "" || settled || p.status != tree.Running {
+		if said != "" {
 			return said, nil
+		}
+		if settled || p.status != tree.Running {
+			return "", p.failure
 		}
 		if time.Since(began) > patience {
 			return "", fmt.Errorf("the agent neither spoke nor waited for %v", patience)
 		}
-		if p.status, err = p.tree.Tick(ctx); err != nil {
-			return "", err
-		}
+		p.status, p.failure = p.tree.Tick(ctx)
 		settled = p.idle() || forUser && p.conversation.overhearing && !p.conversation.working
 	}
 }

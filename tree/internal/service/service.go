@@ -32,3 +32,9 @@ func Code[T any](name string) tree.Port[T] {
 	p.Direction = port.Code
 	return p
 }
+
+// Examples marks a port that gives the Chooser examples, for which an encoder is of use.
+func Examples[T any](p tree.Port[T]) tree.Port[T] {
+	p.Needs = "Chooser.Examples"
+	return p
+}

@@ -66,8 +66,11 @@ func PastFor(model any) *Past {
 // passagesOf returns the sentences of some messages.
 func passagesOf(messages []sapwood.Message) (all []sapwood.Message) {
 	for _, m := range messages {
+		if m.Role == sapwood.System {
+			continue
+		}
 		for _, text := range sentence.Split(m.Content) {
-			for text != "" && m.Role != sapwood.System {
+			for text != "" {
 				head := headOf(text)
 				all = append(all, sapwood.Message{Role: m.Role, Content: strings.Clone(head)})
 				text = strings.TrimSpace(text[len(head):])
