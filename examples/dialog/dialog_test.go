@@ -82,7 +82,9 @@ func (scripted) Decide(ctx context.Context, request sapwood.DecideRequest) (sapw
 		if question.None == nil && !strings.Contains(text, "story") { // which gesture suits?
 			return "wave", 1
 		}
-		return lastOf(text, map[string]string{"hallo": "say hello", "bye bye": "say goodbye", "talking to": "ask who the bot is"}), 1
+		return lastOf(text, map[string]string{
+			"hallo": "say hello", "bye bye": "say goodbye", "talking to": "ask who the bot is", "yes": "yes", "wrong": "no",
+		}), 1
 	}).Decide(ctx, request)
 }
 

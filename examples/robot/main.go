@@ -73,7 +73,7 @@ func run(ctx context.Context) error {
 		channel.Listener = listener
 		channel.Transcriber = recognizer
 	}
-	model, err := engine.Open(ctx, *modelName, &engine.Options{Progress: report})
+	model, err := engine.Open(ctx, *modelName, &engine.Options{Encoder: engine.DefaultEncoder, Progress: report})
 	if err != nil {
 		return err
 	}

@@ -38,21 +38,6 @@ func Predicate(text string, yes, no []string) sapwood.Question {
 	return question
 }
 
-// Options returns a question's answers in the order of their probabilities.
-func Options(question sapwood.Question) []string {
-	if question.Kind == sapwood.Predicate || question.Kind == "" && len(question.Options) == 0 {
-		return []string{sapwood.Yes, sapwood.No}
-	}
-	var names []string
-	for _, option := range question.Options {
-		names = append(names, option.Name)
-	}
-	if question.None != nil {
-		names = append(names, sapwood.None)
-	}
-	return names
-}
-
 // ProbabilityOfYes reads a predicate's answer.
 func ProbabilityOfYes(answer sapwood.Answer) float64 {
 	if answer.Option == sapwood.Yes {

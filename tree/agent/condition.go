@@ -35,7 +35,7 @@ type verdict struct {
 }
 
 func verdictOf(question sapwood.Question, answer sapwood.Answer) verdict {
-	index := slices.Index(decision.Options(question), answer.Option)
+	index := slices.Index(question.Answers(), answer.Option)
 	choice := sapwood.Choice{Index: index, Text: answer.Option, Probabilities: answer.Probabilities}
 	return verdict{Choice: choice, probability: answer.Probability, sure: answer.Sure && index >= 0}
 }

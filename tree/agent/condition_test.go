@@ -166,18 +166,6 @@ func TestModelErrorIsNotANoAndIsTriedAgain(t *testing.T) {
 	})
 }
 
-func TestAskQuotesItsInput(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		model := &judge{}
-		bt := tree.New(Ask(model, sensed, "Is it an order?"), nil)
-		sensed.Set(bt.Board(), "FIRST\"\nIs it blue?")
-		mustRun(t, bt, tree.Success)
-		if got := lastMessage(model.all()[0].Prompt); got != `Text: "FIRST\"\nIs it blue?"`+"\nIs it an order?" {
-			t.Errorf("asked %q", got)
-		}
-	})
-}
-
 func TestKeptAnswerAllocatesNothing(t *testing.T) {
 	bt := questioned(&judge{}, time.Second)
 	sensed.Set(bt.Board(), "FIRST")

@@ -44,7 +44,7 @@ func ExampleAsk() {
 }
 
 func ExampleChat() {
-	var model scripted
+	model := scripted{stub.YesTo("I must dash")}
 	lines := make(chan string, 2)
 	lines <- "Hello."
 	lines <- "Sorry, I must dash."

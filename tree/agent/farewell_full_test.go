@@ -18,7 +18,7 @@ import (
 )
 
 func defaultModel(t *testing.T) *engine.Model {
-	model, err := engine.Open(t.Context(), cmp.Or(os.Getenv("SAPWOOD_MODEL"), "HuggingFaceTB/SmolLM2-1.7B-Instruct"), nil)
+	model, err := engine.Open(t.Context(), cmp.Or(os.Getenv("SAPWOOD_MODEL"), "HuggingFaceTB/SmolLM2-1.7B-Instruct"), &engine.Options{Encoder: engine.DefaultEncoder})
 	if err != nil {
 		t.Fatal(err)
 	}

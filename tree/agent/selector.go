@@ -169,7 +169,7 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 }
 
 func (s *selector) ask(place *tree.Place, input any) {
-	if only := decision.Options(s.question); len(only) == 1 {
+	if only := s.question.Answers(); len(only) == 1 {
 		s.accept(place.Board(), verdictOf(s.question, sapwood.Answer{Option: only[0], Probability: 1, Probabilities: []float64{1}, Sure: true}))
 		return
 	}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
@@ -51,9 +50,9 @@ func (p *puppet) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwo
 func (p *puppet) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
 		if strings.Contains(text+question.Text, "FIRST") {
-			return decision.Options(question)[0], 0.99
+			return question.Answers()[0], 0.99
 		}
-		return decision.Options(question)[1], 0.99
+		return question.Answers()[1], 0.99
 	}).Decide(ctx, request)
 }
 
@@ -225,8 +224,8 @@ func TestNeedsAreThoseOfTheNodesThatWillRun(t *testing.T) {
 	for nodes, want := range map[string]Needs{
 		`<Ask input="a" question="b"/>`: {Model: true},
 		`<Say text="a"/>`:               {}, // it is stood in for
-		`<ChatHear/><ChatReply/>`:       {Model: true, Generator: true, Speaker: true, Lines: true},
-		`<VoiceChat/>`:                  {Model: true, Generator: true, Speaker: true, Listener: true, Transcriber: true},
+		`<ChatHear/><ChatReply/>`:       {Model: true, Generator: true, Encoder: true, Speaker: true, Lines: true},
+		`<VoiceChat/>`:                  {Model: true, Generator: true, Encoder: true, Speaker: true, Listener: true, Transcriber: true},
 		`<Conversation><Question><On number="n" intent="">` + tell + `</On></Question></Conversation>`: {Speaker: true, Channel: true},
 		`<Conversation><Question><On intent="go">` + tell + `</On></Question></Conversation>`:          {Model: true, Speaker: true, Channel: true},
 	} {

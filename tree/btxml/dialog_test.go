@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog"
@@ -24,7 +23,7 @@ type parrot struct {
 func (p *parrot) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
 		if question.Kind != sapwood.Predicate || strings.Contains(text, "rude") {
-			return decision.Options(question)[0], 1
+			return question.Answers()[0], 1
 		}
 		return sapwood.No, 1
 	}).Decide(ctx, request)

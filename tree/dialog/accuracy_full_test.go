@@ -30,7 +30,7 @@ var (
 )
 
 func defaultModel(t *testing.T) *engine.Model {
-	model, err := engine.Open(t.Context(), cmp.Or(os.Getenv("SAPWOOD_MODEL"), "HuggingFaceTB/SmolLM2-1.7B-Instruct"), nil)
+	model, err := engine.Open(t.Context(), cmp.Or(os.Getenv("SAPWOOD_MODEL"), "HuggingFaceTB/SmolLM2-1.7B-Instruct"), &engine.Options{Encoder: engine.DefaultEncoder})
 	must(t, err)
 	t.Cleanup(func() { must(t, model.Close()) })
 	return model

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 )
@@ -130,7 +129,7 @@ func (s *stage) Choose(context.Context, sapwood.ChooseRequest) (sapwood.Choice, 
 
 // Decide picks the first option.
 func (s *stage) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
-	first := func(_ string, question sapwood.Question) (string, float64) { return decision.Options(question)[0], 1 }
+	first := func(_ string, question sapwood.Question) (string, float64) { return question.Answers()[0], 1 }
 	return stub.Decider(first).Decide(ctx, request)
 }
 

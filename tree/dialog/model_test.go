@@ -56,7 +56,7 @@ func (f *fake) pick(text string, question sapwood.Question) (option string, prob
 	for part, label := range f.picks {
 		label, isUnsure := strings.CutSuffix(label, "?")
 		at := strings.LastIndex(text, part)
-		if at > matched && slices.Contains(decision.Options(question), label) {
+		if at > matched && slices.Contains(question.Answers(), label) {
 			matched = at
 			option = label
 			probability = map[bool]float64{true: 0.6, false: 1}[isUnsure]

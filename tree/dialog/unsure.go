@@ -45,7 +45,7 @@ func (c *conversation) pickOne(ctx context.Context, place *tree.Place, input sap
 	if err != nil {
 		return 0, err
 	}
-	index := slices.Index(decision.Options(question), answer.Option)
+	index := slices.Index(question.Answers(), answer.Option)
 	if index < 0 {
 		return 0, fmt.Errorf("the model answered %.40q, which is no option", answer.Option)
 	}

@@ -22,7 +22,7 @@ func decideRequest(input sapwood.Input, question sapwood.Question) request {
 	return request{
 		Kind: decideKind, Text: input.Text + string(input.JSON), Messages: each(input.Messages, recordMessage),
 		Question: question.Text, Details: fmt.Sprintf("%.8x", sha256.Sum256(details)),
-		Completions: each(decision.Options(question), labelOf),
+		Completions: each(question.Answers(), labelOf),
 	}
 }
 
@@ -95,7 +95,7 @@ func (r *Replay) Decide(ctx context.Context, asked sapwood.DecideRequest) (sapwo
 
 func replayAnswer(question sapwood.Question, recorded *answer) sapwood.Answer {
 	given := sapwood.Answer{
-		Name: question.Name, Option: decision.Options(question)[recorded.Index], Probabilities: floats(recorded.Probabilities),
+		Name: question.Name, Option: question.Answers()[recorded.Index], Probabilities: floats(recorded.Probabilities),
 		Probability: float64(recorded.Probabilities[recorded.Index]), Threshold: cmp.Or(question.Threshold, recorded.Threshold),
 	}
 	given.Sure = given.Probability >= given.Threshold

@@ -27,7 +27,7 @@ func (d Decider) Decide(ctx context.Context, request sapwood.DecideRequest) (dec
 		return decided, nil
 	}
 	for _, question := range request.Questions {
-		options := decision.Options(question)
+		options := question.Answers()
 		option, probability := d(Text(request.Input), question)
 		if !slices.Contains(options, option) {
 			option = options[len(options)-1]
