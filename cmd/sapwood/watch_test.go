@@ -44,7 +44,7 @@ func TestRecordingsOfTheFirstReleaseReplay(t *testing.T) {
 		"summary": {"chat", "--mute"},
 		"full":    {"tree", "run", filepath.Join(folder, "full.xml"), "--mute", "--memory", "plain"},
 		"orders":  {"tree", "run", filepath.Join(folder, "orders.xml"), "--mute"},
-		"dialog":  {"tree", "run", filepath.Join(folder, "dialog.xml"), "--mute"},
+		"value":   {"tree", "run", filepath.Join(folder, "value.xml"), "--mute"},
 		"tree":    {"tree", "run", filepath.Join(folder, "tree.xml"), "--board"},
 	} {
 		want, err := os.ReadFile(filepath.Join(folder, name+".txt"))

@@ -37,7 +37,11 @@ func main() {
 
 // run opens only what the step needs.
 func run(ctx context.Context) error {
-	model, err := engine.Open(ctx, *modelName, &engine.Options{Progress: report})
+	options := &engine.Options{Progress: report}
+	if *step == 6 { // the chat decides by examples, and recalls
+		options.Encoder = engine.DefaultEncoder
+	}
+	model, err := engine.Open(ctx, *modelName, options)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 const Farewell = "Is the person saying goodbye to you, to end the conversation?"
 
 // A FirstRelease replays a recording of version 1. That release asked one question at a time,
-// and called tools and took values with none of today's checks, so it has no answers for them.
+// never scored a completion as a whole reply, and called tools with none of today's checks.
 type FirstRelease interface {
 	// ToolCall returns the call, if any, that followed the last message of a prompt.
 	ToolCall(ctx context.Context, message string) (toolcall.Call, error)

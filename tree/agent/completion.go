@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/internal/service"
 )
@@ -86,7 +87,8 @@ func buildCompletion(e *tree.Element) tree.Node {
 		return sapwood.ChooseRequest{Prompt: prompt, EndOfTurn: endOfTurn.Value(e)}
 	})
 	c := completer{condition: newCondition(e, promptInput.Key(e).Name()), model: service.Chooser.Value(e), request: request}
-	if !endOfTurn.Given(e) && service.Code[func(any) sapwood.ChooseRequest]("Request").Value(e) == nil {
+	isAsGiven := endOfTurn.Given(e) || service.Code[func(any) sapwood.ChooseRequest]("Request").Value(e) != nil
+	if !isAsGiven && decision.FirstReleaseOf(c.model) == nil {
 		c.model = wholeReplies{c.model}
 	}
 	return e.Define(func() tree.Behavior { return new(c) }).Passive()

@@ -15,6 +15,7 @@ import (
 	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
+	"github.com/sapwood/sapwood/tree/btxml"
 	"github.com/sapwood/sapwood/tree/dialog"
 )
 
@@ -73,11 +74,7 @@ func TestTheFirstReleasesToolCallsReplay(t *testing.T) {
 		return "37 euros", nil
 	})
 	synctest.Test(t, func(t *testing.T) {
-		lines := make(chan string, 4)
-		for _, line := range []string{"Good afternoon!", "Where is my parcel? It's number 4417.", "How much is the kettle?", "Where is my other parcel?"} {
-			lines <- line
-		}
-		close(lines)
+		lines := typing("Good afternoon!", "Where is my parcel? It's number 4417.", "How much is the kettle?", "Where is my other parcel?")
 		channel := dialog.Channel{Lines: lines, OnReply: func(text string) { fmt.Fprintln(&said, text) }}
 		reply := dialog.Reply("", &dialog.ReplyOptions{Tools: []dialog.Tool{parcel, price}})
 		root := dialog.Conversation("", channel, &dialog.Options{Chooser: replay, Generator: replay},
@@ -88,4 +85,36 @@ func TestTheFirstReleasesToolCallsReplay(t *testing.T) {
 	if said.String() != string(want) {
 		t.Errorf("got\n%s", said.String())
 	}
+}
+
+// The first release made the recording on SmolLM2-1.7B-Instruct, and said what the test wants.
+func TestTheFirstReleasesIntentsRailsAndPlansReplay(t *testing.T) {
+	recording, err := os.ReadFile("testdata/dialog-1.jsonl")
+	must(t, err)
+	replay, err := NewReplay(bytes.NewReader(recording))
+	must(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		var said []string
+		channel := dialog.Channel{OnReply: func(text string) { said = append(said, text) }, Lines: typing(
+			"do I need an   umbrella today?", "You useless fool.", "please cut the grass", "pick the plums for me", "my cousin plays the tuba")}
+		var registry btxml.Registry
+		registry.Add(btxml.Agent{Chooser: replay, Generator: replay, Channel: channel}.Models()...)
+		root, err := registry.Load("testdata/dialog-1.xml")
+		must(t, err)
+		_, err = tree.New(root, nil).Run(t.Context(), 20*time.Millisecond)
+		must(t, err)
+		const want = "It is sunny. Hush. Be nice. Mowing. Then mowing. Picking plums. Then mowing. Then picking plums. Pardon?"
+		if got := strings.Join(said, " "); got != want {
+			t.Errorf("it said %s", got)
+		}
+	})
+}
+
+func typing(texts ...string) <-chan string {
+	lines := make(chan string, len(texts))
+	for _, text := range texts {
+		lines <- text
+	}
+	close(lines)
+	return lines
 }
