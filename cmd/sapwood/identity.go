@@ -24,7 +24,7 @@ func (f *modelFlags) identity(ctx context.Context, m languageModel) (identity qu
 	}
 	weights, err := weightsDigest(models.Pull(ctx, f.name, nil))
 	identity.Name = fmt.Sprintf("weights %s at %d bits, Sapwood %s", weights, local.Stats().Bits, release)
-	if encoder := f.engineOptions().Encoder; encoder != "" && err == nil {
+	if encoder := local.Stats().Encoder; encoder != "" && err == nil {
 		identity.Encoder, err = weightsDigest(models.PullEncoder(ctx, encoder, nil))
 	}
 	return identity, err

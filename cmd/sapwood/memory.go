@@ -83,7 +83,7 @@ func (c *chat) historyOptions(ctx context.Context, model *treeModel) (_ dialog.H
 		return dialog.HistoryOptions{Window: cmp.Or(int(f.turns), 16)}, nil
 	}
 	if f.summariser != "" {
-		if model, err = c.openModel(ctx, f.summariser, false); err != nil {
+		if model, err = c.openModel(ctx, f.summariser); err != nil {
 			return dialog.HistoryOptions{}, err
 		}
 	}

@@ -9,9 +9,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
-	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
-	"github.com/sapwood/sapwood/models"
 )
 
 // A languageModel is local or remote.
@@ -32,26 +30,12 @@ func addAnyModelFlags(command *cobra.Command) *modelFlags {
 	return f
 }
 
-// canHaveEncoder gets the default encoder for a local model. A machine that has the model and no
-// network does without.
-func (f *modelFlags) canHaveEncoder(ctx context.Context, name string) bool {
-	_, isServer := remote.Origin(name)
-	if isServer || remote.LacksScheme(name) || f.options.Encoder != "" {
-		return false
-	}
-	_, err := models.PullEncoder(ctx, engine.DefaultEncoder, &models.Options{Progress: display.Report})
-	if err != nil && ctx.Err() == nil {
-		notice("going on without an encoder, as with --encoder none: %v", err)
-	}
-	return err == nil
-}
-
 func (f *modelFlags) openAny(ctx context.Context, name string) (languageModel, error) {
 	if remote.LacksScheme(name) {
 		return nil, fmt.Errorf("%q looks like a server's address; put http:// or https:// before it", name)
 	}
 	if _, isServer := remote.Origin(name); !isServer {
-		return engine.Open(ctx, name, f.engineOptions())
+		return f.openLocal(ctx, name)
 	}
 	key, err := remote.Key(name, f.name)
 	if err != nil {

@@ -46,13 +46,13 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		defer listener.Close()
-		model.preferEncoder(command.Context())
-		options.EncoderName = model.engineOptions().Encoder
-		m, err := model.open(command.Context())
+		model.needsEncoder = true
+		m, err := model.openLocal(command.Context(), model.name)
 		if err != nil {
 			return err
 		}
 		defer closing(&err, m)
+		options.EncoderName = m.Stats().Encoder
 		display.Finish()
 		notice("serving %s at http://%s/v1", options.Name, listener.Addr())
 		return apiserver.Serve(command.Context(), listener, openai.NewHandler(m, &options), m, serveGrace)

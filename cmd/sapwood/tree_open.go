@@ -48,7 +48,8 @@ func (r *treeRun) addModel(ctx context.Context, needs btxml.Needs, a *btxml.Agen
 	if !needs.Model {
 		return nil, nil
 	}
-	model, err := r.openModel(ctx, r.model.name, needs.Encoder)
+	r.model.needsEncoder = needs.Encoder
+	model, err := r.openModel(ctx, r.model.name)
 	a.Chooser, a.Generator, a.Scorer, a.TextScorer = model, model, model, model
 	if !needs.Generator {
 		return nil, err

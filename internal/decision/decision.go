@@ -51,8 +51,11 @@ type warmingKey struct{}
 // Warm has a model compute what it can of a question before there is an input. If that fails,
 // so will the first real decision, which reports it.
 func Warm(ctx context.Context, decider sapwood.Decider, question sapwood.Question) {
-	_, _ = One(ctx, Warmer{decider}, sapwood.Input{Text: "Hello."}, question)
+	_, _ = One(ctx, Warmer{decider}, sapwood.Input{Text: WarmUpText}, question)
 }
+
+// WarmUpText is nobody's example, and has a negation, so that no encoder answers it alone.
+const WarmUpText = "Well, it is not that one either."
 
 // A Warmer warms up for the first request that it gets, and then fails, so that nothing acts on it.
 type Warmer struct{ Decider sapwood.Decider }

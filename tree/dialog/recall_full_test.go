@@ -25,11 +25,11 @@ var facts = [][3]string{
 	{"On Sundays I play badminton.", "Which sport do I do at the weekend?", "badminton"},
 }
 
-// The turns between are CLINC150's questions, with a fixed answer. Only the last 16 stay in the
-// memory, and there is no summary, so a fact can come from recall alone.
+// The turns between are CLINC150's questions, with a fixed answer, and then two with real answers.
+// Only those two stay in the memory, and there is no summary, so a fact can come from recall alone.
 func TestFullTenFactsOfTheFirstTurnAreRecalled(t *testing.T) {
 	model := defaultModel(t)
-	history := open(t, HistoryOptions{Window: 16, Embedder: model})
+	history := open(t, HistoryOptions{Window: 2, Embedder: model})
 	var first string
 	for _, fact := range facts {
 		first += fact[0] + " "
@@ -39,8 +39,12 @@ func TestFullTenFactsOfTheFirstTurnAreRecalled(t *testing.T) {
 	for _, intent := range slices.Sorted(maps.Keys(train)) {
 		lines = append(lines, spread(train[intent], 4, 0.5)...)
 	}
-	for _, line := range append(lines[:1], spread(lines[1:], *lastTurn-2, 0)...) {
+	for _, line := range append(lines[:1], spread(lines[1:], *lastTurn-4, 0)...) {
 		must(t, history.Add(t.Context(), fromUser(line), sapwood.Message{Role: sapwood.Assistant, Content: "I see."}))
+	}
+
+	for _, turn := range [][2]string{{"What is the capital of France?", "It is Paris."}, {"How many legs has a spider?", "A spider has eight legs."}} {
+		must(t, history.Add(t.Context(), fromUser(turn[0]), sapwood.Message{Role: sapwood.Assistant, Content: turn[1]}))
 	}
 
 	found, recalled := 0, 0

@@ -62,7 +62,7 @@ func TestRecallIsBounded(t *testing.T) {
 	must(t, history.Add(t.Context(), fromUser(strings.Repeat("語", 500)+strings.Repeat(" la", 500))))
 	parrots := history.Recall(t.Context(), []sapwood.Message{fromUser("parrot")})
 	ferrets := history.Recall(t.Context(), []sapwood.Message{fromUser("ferret")})
-	if len(parrots) != 4 || ferrets != nil || encoder.texts.Load() != turn.MaxPassages+2 {
+	if len(parrots) != 6 || ferrets != nil || encoder.texts.Load() != turn.MaxPassages+2 {
 		t.Errorf("it recalled %v and %v, and embedded %d texts", parrots, ferrets, encoder.texts.Load())
 	}
 }

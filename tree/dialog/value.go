@@ -108,7 +108,7 @@ func isLiteral(source string) bool { return !strings.Contains(source, "{{") }
 func (c *conversation) listedValue(ctx context.Context, place *tree.Place, history []sapwood.Message, question sapwood.Question,
 	values []json.RawMessage,
 ) ([]byte, error) {
-	for ; ; history = history[len(history)/2:] {
+	for history = upToLastHeard(history); ; history = history[len(history)/2:] {
 		index, err := c.pickOne(ctx, place, sapwood.Input{Messages: history}, question)
 		if !turn.TooLong(err) {
 			return values[index], err

@@ -23,8 +23,11 @@ const (
 	// passageBytes keeps a passage within any encoder's context of 256 tokens.
 	passageBytes = 240
 	// maxRecalled passages go into a prompt, if they have this cosine to the last message.
-	maxRecalled = 4
+	maxRecalled = 6
 	leastCosine = 0.25
+	// askingPenalty comes off the cosine of a passage that only asks. Earlier questions are
+	// much like a new one, and would crowd out the statement that answers it.
+	askingPenalty = 0.2
 	// maxQueries is how many of the last message's passages are looked up, from its end.
 	maxQueries = 4
 	// patience is how long a reply waits for older passages to be embedded.
@@ -46,7 +49,17 @@ type Past struct {
 
 type passage struct {
 	sapwood.Message
-	vector []float32 // nil until it is embedded
+	vector  []float32 // nil until it is embedded
+	penalty float32
+}
+
+var asking = regexp.MustCompile(`(?i)^(what|which|who|where|when|why|how|is|are|do|does|did|can|could|will|would|should|tell|please)\b|[?？]$`)
+
+func newPassage(m sapwood.Message) *passage {
+	if asking.MatchString(m.Content) {
+		return &passage{Message: m, penalty: askingPenalty}
+	}
+	return &passage{Message: m}
 }
 
 type indexing struct {
@@ -107,7 +120,7 @@ func (p *Past) Add(messages ...sapwood.Message) {
 			continue
 		}
 		p.known[m] = true
-		p.passages = append(p.passages, &passage{Message: m})
+		p.passages = append(p.passages, newPassage(m))
 		if len(p.passages) > MaxPassages {
 			delete(p.known, p.passages[0].Message)
 			p.passages[0] = nil
@@ -242,7 +255,8 @@ func (p *Past) Recall(ctx context.Context, shown []sapwood.Message) []sapwood.Me
 	var matches []match
 	p.mutex.Lock()
 	for i, candidate := range hidden {
-		if cosine := nearest(candidate.vector, wanted); cosine >= leastCosine {
+		cosine := nearest(candidate.vector, wanted) - candidate.penalty
+		if cosine >= leastCosine {
 			matches = append(matches, match{i, cosine})
 		}
 	}
