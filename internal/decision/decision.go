@@ -38,21 +38,6 @@ func Predicate(text string, yes, no []string) sapwood.Question {
 	return question
 }
 
-// Options returns a question's answers in the order of their probabilities.
-func Options(question sapwood.Question) []string {
-	if question.Kind == sapwood.Predicate || question.Kind == "" && len(question.Options) == 0 {
-		return []string{sapwood.Yes, sapwood.No}
-	}
-	var names []string
-	for _, option := range question.Options {
-		names = append(names, option.Name)
-	}
-	if question.None != nil {
-		names = append(names, sapwood.None)
-	}
-	return names
-}
-
 // ProbabilityOfYes reads a predicate's answer.
 func ProbabilityOfYes(answer sapwood.Answer) float64 {
 	if answer.Option == sapwood.Yes {
@@ -66,8 +51,11 @@ type warmingKey struct{}
 // Warm has a model compute what it can of a question before there is an input. If that fails,
 // so will the first real decision, which reports it.
 func Warm(ctx context.Context, decider sapwood.Decider, question sapwood.Question) {
-	_, _ = One(ctx, Warmer{decider}, sapwood.Input{Text: "Hello."}, question)
+	_, _ = One(ctx, Warmer{decider}, sapwood.Input{Text: WarmUpText}, question)
 }
+
+// WarmUpText is nobody's example, and has a negation, so that no encoder answers it alone.
+const WarmUpText = "Well, it is not that one either."
 
 // A Warmer warms up for the first request that it gets, and then fails, so that nothing acts on it.
 type Warmer struct{ Decider sapwood.Decider }

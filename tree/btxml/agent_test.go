@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
@@ -51,9 +50,9 @@ func (p *puppet) Choose(_ context.Context, request sapwood.ChooseRequest) (sapwo
 func (p *puppet) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
 		if strings.Contains(text+question.Text, "FIRST") {
-			return decision.Options(question)[0], 0.99
+			return question.Answers()[0], 0.99
 		}
-		return decision.Options(question)[1], 0.99
+		return question.Answers()[1], 0.99
 	}).Decide(ctx, request)
 }
 
@@ -167,6 +166,7 @@ func TestEveryModelAndSpeechNodeWorksFromXMLAndIsInThePalette(t *testing.T) {
 		{`<ReadLine line="{l}"/><Ask input="{l}" question="Is it?"/><Say text="{l}"/><Ask input="no" question="Is it?"/>`, "say FIRST|failure"},
 		{`<CompletionCondition input="x" completions="a;b" accept="b" answer="{a}" probability="{p}" _onSuccess="a += '' .. p"/><Say text="{a}"/><CompletionCondition input="FIRST" completions="a;b" threshold="0.995"/>`, "say b0.99|failure"},
 		{`<Select input="x" descriptions="one; two" answer="{a}"><AlwaysFailure/><Say text="{a}"/></Select><Select input="x" descriptions="a;b" threshold="1"><AlwaysFailure/><AlwaysFailure/><Say text="unsure"/></Select>`, "say two|say unsure|success"},
+		{`<IfUnsure><Ask input="FIRST" question="Is it?" yes="a | b" no="c" threshold="0.995" probability="{p}"/><Say text="{p}"/></IfUnsure>`, "say 0.99|success"},
 		{`<Generate input="42" system="Be brief." max_tokens="9" temperature="0.5" stop="a;b" output="{o}"/><Say text="{o}"/>`, "generate [{system Be brief.} {user 42}] 9 0.5 [a b]|say Re: 42.|success"},
 		{`<LogLikelihood input="ab" chat="false" completions=" c; de" log_probs="{l}"/><LoopDouble queue="{l}" value="{p}"><Say text="{p}"/></LoopDouble>`, "say -4|say -5|success"},
 		{`<RollingLogLikelihood input="abc" log_prob="{p}"/><ScriptCondition code="p == -3"/>`, "success"},
@@ -224,8 +224,8 @@ func TestNeedsAreThoseOfTheNodesThatWillRun(t *testing.T) {
 	for nodes, want := range map[string]Needs{
 		`<Ask input="a" question="b"/>`: {Model: true},
 		`<Say text="a"/>`:               {}, // it is stood in for
-		`<ChatHear/><ChatReply/>`:       {Model: true, Generator: true, Speaker: true, Lines: true},
-		`<VoiceChat/>`:                  {Model: true, Generator: true, Speaker: true, Listener: true, Transcriber: true},
+		`<ChatHear/><ChatReply/>`:       {Model: true, Generator: true, Encoder: true, Speaker: true, Lines: true},
+		`<VoiceChat/>`:                  {Model: true, Generator: true, Encoder: true, Speaker: true, Listener: true, Transcriber: true},
 		`<Conversation><Question><On number="n" intent="">` + tell + `</On></Question></Conversation>`: {Speaker: true, Channel: true},
 		`<Conversation><Question><On intent="go">` + tell + `</On></Question></Conversation>`:          {Model: true, Speaker: true, Channel: true},
 	} {

@@ -15,9 +15,9 @@ import (
 // plan returns nil if the model's context has no room for one.
 func (m *improviser) plan(ctx context.Context, c *conversation, place *tree.Place, history []sapwood.Message, purpose string) (plan []step, _ error) {
 	skills := m.skills
-	message := lastHeard(history)
-	if m.picksOne() && c.decider != nil && message != "" {
-		index, err := c.pickOne(ctx, place, sapwood.Input{Text: message}, m.question(purpose))
+	heard := upToLastHeard(history)
+	if m.picksOne() && c.decider != nil && len(heard) > 0 {
+		index, err := c.pickOne(ctx, place, sapwood.Input{Text: heard[len(heard)-1].Content}, m.question(purpose))
 		if turn.TooLong(err) {
 			return nil, nil
 		}
@@ -109,11 +109,10 @@ func (m *improviser) question(purpose string) sapwood.Question {
 
 func (m *improviser) picksOne() bool { return m.maxSteps == 1 && len(m.skills) > 1 }
 
-func lastHeard(history []sapwood.Message) string {
-	for _, m := range slices.Backward(history) {
-		if m.Role == sapwood.User {
-			return m.Content
-		}
+// upToLastHeard leaves out what the agent has said since the person last spoke.
+func upToLastHeard(history []sapwood.Message) []sapwood.Message {
+	for len(history) > 0 && history[len(history)-1].Role != sapwood.User {
+		history = history[:len(history)-1]
 	}
-	return ""
+	return history
 }

@@ -108,9 +108,7 @@ func (r *toolRun) next(ctx context.Context, history []sapwood.Message) (toolcall
 		messages := chatOf("", history, r.results).Messages
 		return replay.ToolCall(ctx, messages[len(messages)-1].Content)
 	}
-	for len(history) > 0 && history[len(history)-1].Role != sapwood.User { // a Tell came first
-		history = history[:len(history)-1]
-	}
+	history = upToLastHeard(history)
 	count := len(history)
 	if count < 3 || !strings.HasPrefix(history[count-2].Content, didYouMean) || history[count-2].Role != sapwood.Assistant {
 		return r.find(ctx, history)
@@ -152,8 +150,9 @@ func offered(tools []Tool) (all []toolcall.Tool) {
 func warmTools(tools []Tool) func(context.Context, *tree.Place) {
 	return func(ctx context.Context, place *tree.Place) {
 		if c := conversationKey.Get(place.Board()); c != nil && c.decider != nil {
-			hello := []sapwood.Message{{Role: sapwood.User, Content: "Hello."}}
-			_, _ = toolcall.Find(ctx, decision.Warmer{Decider: c.decider}, nil, toolcall.Request{Messages: hello, Tools: offered(tools), Keep: true})
+			messages := []sapwood.Message{{Role: sapwood.User, Content: decision.WarmUpText}}
+			request := toolcall.Request{Messages: messages, Tools: offered(tools), Keep: true}
+			_, _ = toolcall.Find(ctx, decision.Warmer{Decider: c.decider}, c.Generator, request)
 		}
 	}
 }

@@ -78,7 +78,6 @@ func TestAConversationResumesInItsUnsureBranch(t *testing.T) {
 	root := unnamed("Well?", agent.IfUnsure("", sequence(Tell("Once."), size), unnamed("{{ context.guess }}?", Tell("Good."))))
 	store := &shelf{}
 	for _, script := range []string{"Well? / > biggish / Once. / large?", "large? / > yes / Good. / (end)"} {
-		model := &fake{picks: map[string]string{"Once": "large?"}}
-		play(t, &Options{Chooser: model, History: open(t, HistoryOptions{Store: store})}, root, script)
+		play(t, &Options{Chooser: hesitant(), History: open(t, HistoryOptions{Store: store})}, root, script)
 	}
 }

@@ -59,7 +59,7 @@ var (
 	intentsPrompt = regexp.MustCompile(`^Label each thing that a person says as one of these: (.*), [^,]*\. Use .* when no label fits\.$`)
 	labelStart    = regexp.MustCompile(quoted + ` is:$`) // of intents and farewells
 	skillPrompt   = regexp.MustCompile(`(?s)^Message: ` + quoted + `\nAction: (.*)\nDoes the action suit the message\?$`)
-	valuePrompt   = regexp.MustCompile(`^(?:(?:User: |Assistant: )?` + quoted + `\n)*`)
+	valuePrompt   = regexp.MustCompile(`^(?:User: ` + quoted + `\n|(?:Assistant: )?".*\n)*`)
 	toolStart     = regexp.MustCompile(`^Tool: (.*)\nArguments:\n$`)
 )
 
