@@ -29,7 +29,7 @@ func (m *Model) routeFor(request sapwood.DecideRequest) decisionRoute {
 	_, isSapwood := m.dialect.(sapwoodServer)
 	service, _ := m.dialect.(hosted)
 	switch {
-	case m.lacksRoute.Load(), len(request.Questions) == 0:
+	case m.lacksRoute.Load():
 		return nil
 	case isSapwood:
 		return m.remote.askDecisions

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/openai/internal/wire"
+	"github.com/sapwood/sapwood/internal/decide"
 )
 
 // askDecisions asks /v1/decisions. Only Sapwood's takes a question that is not [plain].
@@ -89,23 +90,16 @@ func readAnswer(q sapwood.Question, got wire.Answer) (sapwood.Answer, error) {
 		return sapwood.Answer{}, err
 	}
 
-	// Only Sapwood's server says all of this, and another's is worked out from the probabilities.
-	answer := sapwood.Answer{Name: q.Name, Probabilities: probabilities, Sure: got.Sure, Threshold: got.Threshold}
-	answer.Probability = slices.Max(probabilities)
-	answer.Option = q.Answers()[slices.Index(probabilities, answer.Probability)]
-	if chosen, ok := got.Choice.(string); ok && byKey[chosen] == answer.Probability { // it has broken any tie
-		answer.Option = chosen
-	}
-	if got.Score != nil {
-		answer.Level = *got.Score
-	}
-	return answer, nil
+	// Sapwood's server has applied any calibration, and says which threshold holds.
+	q.Calibration = nil
+	q.Threshold = got.Threshold
+	return decide.Conclude(q, probabilities), nil
 }
 
 // inOrder lists the probabilities of a question's answers. A predicate has that of yes. The others
 // come by a choice's names, or by a level's number.
 func inOrder(q sapwood.Question, yes *float64, byKey map[string]float64) (probabilities []float64, _ error) {
-	if yes != nil && q.KindOrDefault() == sapwood.Predicate {
+	if _, listed := byKey[sapwood.No]; !listed && yes != nil && q.KindOrDefault() == sapwood.Predicate {
 		byKey = map[string]float64{sapwood.Yes: *yes, sapwood.No: 1 - *yes}
 	}
 	for i, name := range q.Answers() {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/sapwood/sapwood/engine/openai/internal/wire"
 )
 
 // The limits on what a server sends, in bytes.
@@ -101,7 +103,7 @@ func (l *link) exchange(ctx context.Context, address string, request any, read f
 	var body []byte
 	if request != nil {
 		method = http.MethodPost
-		if body, err = json.Marshal(request); err != nil {
+		if body, err = wire.Marshal(request); err != nil {
 			return invalid("%w", err)
 		}
 	}

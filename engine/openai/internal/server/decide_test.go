@@ -64,7 +64,8 @@ func TestDecisionsHaveOpenAIsShape(t *testing.T) {
 		{"type": "score", "instructions": "How late?", "levels": [{"label": "not"}, {"label": "very"}]}]}`)
 	const certainty = `"sure": true, "threshold": 0.5`
 	wantJSON(t, got["answers"], `[
-		{"type": "predicate", "name": "late", "probability": 0.25, `+certainty+`},
+		{"type": "predicate", "name": "late", "probability": 0.25, `+certainty+`,
+			"probabilities": [{"value": "yes", "probability": 0.25}, {"value": "no", "probability": 0.75}]},
 		{"type": "choice", "name": null, "choice": true, "confidence": 0.75, `+certainty+`,
 			"probabilities": [{"value": "true", "probability": 0.25}, {"value": true, "probability": 0.75}]},
 		{"type": "choice", "name": null, "choice": "", "confidence": 0.75, `+certainty+`,

@@ -101,6 +101,9 @@ func answerTo(sent wire.Question, q sapwood.Question, answer sapwood.Answer) wir
 	switch q.Kind {
 	case sapwood.Predicate:
 		out.Probability = &answer.Probabilities[0]
+		for i, name := range q.Answers() { // Sapwood's own, since 1 less that of yes is not exactly that of no
+			out.Probabilities = append(out.Probabilities, wire.Probability{Value: name, Probability: answer.Probabilities[i]})
+		}
 	case sapwood.Rating:
 		out.Score = &answer.Level
 		out.Confidence = &answer.Probability

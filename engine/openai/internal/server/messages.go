@@ -121,11 +121,10 @@ func withResults(conversation []sapwood.Message, results []string) []sapwood.Mes
 
 // asJSON puts a text on one line as a JSON value, so that it cannot pass for the user's words.
 func asJSON(text string) string {
-	var out bytes.Buffer
-	if json.Compact(&out, []byte(text)) != nil {
-		encoder := json.NewEncoder(&out)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(text) // any string can be
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(text)) == nil {
+		return compact.String()
 	}
-	return strings.TrimSuffix(out.String(), "\n")
+	quoted, _ := wire.Marshal(text) // any string can be
+	return string(quoted)
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/sapwood/sapwood"
@@ -11,6 +12,15 @@ type DecisionsRequest struct {
 	Model     string     `json:"model,omitempty"`
 	Input     Items      `json:"input"`
 	Questions []Question `json:"questions"`
+}
+
+// Marshal leaves <, > and & as they are, so that a model reads a JSON input as it was written.
+func Marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 // Items are a conversation. A string is one item, of the type BareText.
@@ -35,9 +45,9 @@ type Item struct {
 
 func (items Items) MarshalJSON() ([]byte, error) {
 	if len(items) == 1 && items[0].Type == BareText {
-		return json.Marshal(items[0].Content)
+		return Marshal(items[0].Content)
 	}
-	return json.Marshal([]Item(items))
+	return Marshal([]Item(items))
 }
 
 func (items *Items) UnmarshalJSON(data []byte) error {
@@ -64,9 +74,9 @@ func InputText(text string) InputParts { return InputParts{{Type: "input_text", 
 
 func (parts InputParts) MarshalJSON() ([]byte, error) {
 	if len(parts) == 1 && parts[0].Type == "input_text" {
-		return json.Marshal(parts[0].Text)
+		return Marshal(parts[0].Text)
 	}
-	return json.Marshal([]InputPart(parts))
+	return Marshal([]InputPart(parts))
 }
 
 func (parts *InputParts) UnmarshalJSON(data []byte) error {
