@@ -40,3 +40,16 @@ func TestAWarmUpAloneTakesLargePasses(t *testing.T) {
 		}
 	})
 }
+
+func TestALeaseInTheBackgroundGetsATurnEachSecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lane, _ := newLane(t, &Scheduler{}, 3000, 0)
+		decision := lane.Start(t.Context(), straight(1, 3000, true))
+		start := time.Now()
+		err := lane.Lease(background.With(t.Context()), true, (*Lease).awaitTurn)
+		if waited := time.Since(start); err != nil || waited < time.Second || waited > 1200*time.Millisecond {
+			t.Errorf("it waited %v: %v", waited, err)
+		}
+		await(t, []<-chan Outcome{decision})
+	})
+}

@@ -23,7 +23,7 @@
 //	pass 4   the reply's next token, and the prompt's last 22
 //
 // Work whose context is in the background (package background) runs only while no decision
-// waits, and a decision cancels its pass.
+// waits, and a decision cancels a job's pass. A lease there gets at least a turn each second.
 //
 // The task that goes first is the pass's leader. policy.go chooses it and its company,
 // batch.go turns them into rows, and pass.go runs those and hands out the results.

@@ -17,7 +17,8 @@ const (
 	// A decision of up to this many chunks is not cut up.
 	decisionChunks = 4
 	// A task that has waited this long is promoted to lead a pass.
-	starvationLimit = 2 * chunkTime
+	starvationLimit           = 2 * chunkTime
+	backgroundStarvationLimit = 20 * chunkTime
 
 	// Large passes are faster, so a pass may take preemptibleRows, and is cancelled if
 	// a decision arrives. That wastes its work, so none is tried for contentionMemory
@@ -34,7 +35,9 @@ func (s *Scheduler) chooseLeader(now time.Time) *task {
 	first := s.queue[0]
 	oldest := first
 	for _, t := range s.queue {
-		mayLead := !t.background || !first.Decision
+		// A decision may be waiting for what a lease in the background computes, such as its examples' vectors.
+		stalled := t.turn != nil && now.Sub(t.lastServed) > backgroundStarvationLimit
+		mayLead := !t.background || !first.Decision || stalled
 		if mayLead && t.lastServed.Before(oldest.lastServed) {
 			oldest = t
 		}
