@@ -131,6 +131,7 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	if err := d.checkChart(); err != nil {
 		return err
 	}
+	d.model.needsEncoder = slices.ContainsFunc(all, questions.HasExamples)
 	m, err := d.model.openAny(ctx, d.model.name)
 	if err != nil {
 		return err
