@@ -64,12 +64,16 @@ func (d *Decider) embed(ctx context.Context, examples []example, keep bool) ([][
 	return embedded.Vectors, err
 }
 
+// fitVersion goes up with any change to how a metric or a stance is fitted, so that no stored one outlives it.
+const fitVersion = 1
+
 // stored returns what an earlier run fitted, or else fits it.
 func stored[T any](d *Decider, key string, keep bool, fit func() (*T, error)) (*T, error) {
 	store := d.options.Store
 	if !keep || store == nil {
 		return fit()
 	}
+	key = fmt.Sprint(key, " ", fitVersion)
 	var earlier T
 	data, found := store.Get(key)
 	if found && gob.NewDecoder(bytes.NewReader(data)).Decode(&earlier) == nil {
