@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,20 +15,20 @@ func TestAWarmUpDelaysNoDecisionAndFinishesBetweenThem(t *testing.T) {
 		warmUp := lane.Start(background.With(t.Context()), straight(1, 600, true))
 		for i := int32(0); len(warmUp) == 0; i++ {
 			if i == 20 {
-				t.Fatalf("it is starved, by passes of %v rows", device.rows)
+				t.Fatal("it is starved")
 			}
 			time.Sleep(70 * rowTime)
-			start, before := time.Now(), len(device.rows)
+			start := time.Now()
 			rows := []int{3, 250}[i%2] // the second is long enough for other work to be promoted
 			<-lane.Start(t.Context(), straight(2+i, rows, true))
 			if took := time.Since(start); took != time.Duration(rows)*rowTime {
 				t.Errorf("%d rows took %v", rows, took)
 			}
-			if first := device.rows[before]; first < min(rows, preemptibleRows) {
-				t.Errorf("%d rows began with a pass of %d", rows, first)
-			}
 		}
 		await(t, []<-chan Outcome{warmUp})
+		if !slices.Contains(device.rows, 250-preemptibleRows) {
+			t.Errorf("the decisions' passes were kept small: %v", device.rows)
+		}
 	})
 }
 
