@@ -70,7 +70,8 @@ func openModelOn(ctx context.Context, name string, o *Options, place *device.Dev
 	if err != nil {
 		return nil, withAdvice(err)
 	}
-	m := &Model{tokenizer: source.Tokenizer, size: source.Config.Vocabulary, lane: loaded.Lane, store: loaded.Store, fixed: describe(loaded, limits)}
+	m := &Model{tokenizer: source.Tokenizer, size: source.Config.Vocabulary, lane: loaded.Lane, store: loaded.Store}
+	m.fixed = describe(loaded, limits)
 	m.vocabulary = sync.OnceValue(func() *grammar.Vocabulary { return grammar.NewVocabulary(m.tokenizer, m.size) })
 	m.close = sync.OnceValue(loaded.Close)
 	return m, nil

@@ -124,7 +124,8 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 	put("a", data)
 	put("b", data)
 	put("too large", make([]byte, testLimit))
-	for key, want := range map[string]bool{"read": true, "old": false, "recent": true, "future": false, "a": true, "b": true, "too large": false} {
+	wants := map[string]bool{"read": true, "old": false, "recent": true, "future": false, "a": true, "b": true, "too large": false}
+	for key, want := range wants {
 		if open().Use(key) != want {
 			t.Errorf("%s: want found to be %v", key, want)
 		}

@@ -13,7 +13,8 @@ func TestWhatIsKeptIsCountedAndOnlyAWrongLimitIsAProblem(t *testing.T) {
 	cache := t.TempDir()
 	t.Setenv("SAPWOOD_CACHE", cache)
 	t.Setenv("SAPWOOD_KEEP_MB", "50")
-	if f := keptSpace([]models.Entry{{KeptBytes: 3e6}, {KeptBytes: 4e6}}); f.State != OK || !strings.Contains(f.Detail, "7 MB of at most 50 MB") {
+	f := keptSpace([]models.Entry{{KeptBytes: 3e6}, {KeptBytes: 4e6}})
+	if f.State != OK || !strings.Contains(f.Detail, "7 MB of at most 50 MB") {
 		t.Errorf("got %+v", f)
 	}
 
