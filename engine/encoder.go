@@ -122,7 +122,8 @@ func (e *Encoder) Close() error {
 // named none, the error is [errors.ErrUnsupported].
 func (m *Model) Embed(ctx context.Context, request sapwood.EmbedRequest) (sapwood.Embeddings, error) {
 	if m.encoder == nil {
-		return sapwood.Embeddings{}, fmt.Errorf("%w: the model was opened with no encoder; name one, such as %s", errors.ErrUnsupported, DefaultEncoder)
+		err := fmt.Errorf("%w: the model was opened with no encoder; name one, such as %s", errors.ErrUnsupported, DefaultEncoder)
+		return sapwood.Embeddings{}, err
 	}
 	return m.encoder.Embed(ctx, request)
 }

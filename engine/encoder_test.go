@@ -176,7 +176,8 @@ func TestAnEncoderAndALanguageModelAreNotTakenForEachOther(t *testing.T) {
 		_, err := Open(t.Context(), name, nil)
 		wantError(t, err, "this is an encoder")
 	}
-	for name, want := range map[string]string{qwen: "only bert and mpnet", packInto(t, qwen, 0): "not an encoder", tinymodel.GGUF(t, "llama"): "GGUF"} {
+	wrong := map[string]string{qwen: "only bert and mpnet", packInto(t, qwen, 0): "not an encoder", tinymodel.GGUF(t, "llama"): "GGUF"}
+	for name, want := range wrong {
 		_, err := Open(t.Context(), qwen, &Options{Encoder: name})
 		wantError(t, err, "its encoder", want)
 	}

@@ -1,7 +1,6 @@
 package models
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -45,8 +44,10 @@ func loadEncoderFolder(ctx context.Context, dir string) (_ *checkpoint.Encoder, 
 			tensors.Close()
 		}
 	}()
-	if extra := fmt.Sprintf("encoder.layer.%d.output.dense.weight", contents.Encoder.Layers); tensors.Has(extra) {
-		return nil, fmt.Errorf("%s: the weights hold %q, which %s has no place for; check that both are of the same model", dir, extra, config.Model)
+	extra := fmt.Sprintf("encoder.layer.%d.output.dense.weight", contents.Encoder.Layers)
+	if tensors.Has(extra) {
+		return nil, fmt.Errorf("%s: the weights hold %q, which %s has no place for; check that both are of the same model",
+			dir, extra, config.Model)
 	}
 	weights, err := identify(dir, checkpoint.Config{}, tensors, tensors.Files)
 	if err != nil {
@@ -58,7 +59,8 @@ func loadEncoderFolder(ctx context.Context, dir string) (_ *checkpoint.Encoder, 
 // describeEncoder verifies and reads all of an encoder's folder but its weights.
 func describeEncoder(ctx context.Context, dir string) (_ *pack.Contents, err error) {
 	c := &pack.Contents{}
-	if err := cmp.Or(verifyIn(ctx, dir, config.Model, config.Modules, tokenizerFile), verifyIn(ctx, dir, optionalEncoderFiles...)); err != nil {
+	files := append([]string{config.Model, config.Modules, tokenizerFile}, optionalEncoderFiles...)
+	if err := verifyIn(ctx, dir, files...); err != nil {
 		return nil, err
 	}
 	if c.Encoder, err = config.ReadEncoder(dir); err != nil {
