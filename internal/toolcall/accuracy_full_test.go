@@ -88,7 +88,7 @@ func measure(t *testing.T, path string) (share float64, unasked int) {
 	if err := yaml.Unmarshal(data, &sets); err != nil {
 		t.Fatal(err)
 	}
-	model, err := engine.Open(t.Context(), "HuggingFaceTB/SmolLM2-1.7B-Instruct", nil)
+	model, err := engine.Open(t.Context(), "HuggingFaceTB/SmolLM2-1.7B-Instruct", &engine.Options{Encoder: engine.DefaultEncoder})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/sapwood/sapwood/internal/grammar"
 )
 
-// fill returns a call of a tool, with the arguments that were given.
-func (f *finder) fill(ctx context.Context, tool Tool) (Call, error) {
+// fill returns a call of a tool, with the arguments that were given. The request begins at the message start.
+func (f *finder) fill(ctx context.Context, tool Tool, start int) (Call, error) {
 	if _, err := grammar.Compile(tool.Schema); err != nil {
 		return Call{}, &sapwood.RequestError{Err: fmt.Errorf("the parameters of the tool %s cannot be used: %w", tool.Name, err)}
 	}
@@ -27,7 +27,7 @@ func (f *finder) fill(ctx context.Context, tool Tool) (Call, error) {
 		return Call{}, err
 	}
 
-	c := f.newChecker(tool, written)
+	c := f.newChecker(tool, written, start)
 	given, missing, err := c.check(ctx, written, parameters, "input")
 	if given == nil {
 		given = map[string]any{}

@@ -20,9 +20,8 @@ type checker struct {
 	current, earlier evidence
 }
 
-func (f *finder) newChecker(tool Tool, written any) *checker {
+func (f *finder) newChecker(tool Tool, written any, start int) *checker {
 	var current, earlier []string
-	start := f.requestStart()
 	for i, message := range f.Messages {
 		if message.Role == sapwood.System || message.Role == sapwood.User && i >= start {
 			current = append(current, message.Content)
@@ -121,11 +120,15 @@ func (c *checker) isGiven(ctx context.Context, value any, s schema, argument Arg
 		return false, nil
 	}
 	question := fmt.Sprintf("Does the user say that %s should be %s? %s", inWords(argument.Name), encode(value), oneLine(argument.Description))
-	answers, err := c.decide(ctx, sapwood.Question{Name: argument.Name, Text: strings.TrimSpace(question)})
+	const recentMessages = 5 // reach back from an answer to its request, over two questions
+	recent := sapwood.Input{Messages: c.Messages[max(len(c.Messages)-recentMessages, 0):]}
+	answers, err := c.decide(ctx, recent, sapwood.Question{Name: argument.Name, Text: strings.TrimSpace(question)})
 	if err != nil {
 		return false, err
 	}
-	return answers[0].Sure && answers[0].Option == sapwood.Yes, nil
+	isGiven := answers[0].Sure && answers[0].Option == sapwood.Yes
+	c.confirmed = c.confirmed || isGiven && len(s.listed()) > 0
+	return isGiven, nil
 }
 
 // placeholders are English words that stand for a value, and give none.

@@ -2,53 +2,108 @@ package toolcall
 
 import (
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sapwood/sapwood"
 )
 
-// recentMessages reach back from an answer to the request that it completes, over two questions.
-const recentMessages = 5
+// A span is the user's messages that are read as one request. A small model that is shown more
+// of a conversation takes it all for the past.
+type span struct {
+	text string
+	// start is the index of the first message whose values are surely meant for this request.
+	start int
+	// needsValue says that the last message only goes on from another, so it must give an argument.
+	needsValue bool
+}
 
-// input is what the decisions are about.
-func (f *finder) input() sapwood.Input {
-	recent := f.Messages[max(len(f.Messages)-recentMessages, 0):]
-	if len(recent) > 1 && recent[0].Role == sapwood.System {
-		recent = recent[1:]
+// followUp matches the English ways to ask for the same again with another value.
+var followUp = regexp.MustCompile(`(?i)^\W*(and|also|now|same|the same|what about|how about)\b`)
+
+// spans returns the ways to read the last message, the likeliest first.
+func (f *finder) spans() []span {
+	last := len(f.Messages) - 1
+	said := f.Messages[last].Content
+	alone := span{text: said, start: last}
+
+	whole := span{text: said, start: last, needsValue: true}
+	for f.isReply(whole.start) && strings.Contains(f.Messages[whole.start-1].Content, askingFor) {
+		whole.start -= 2
+		whole.text = joined(f.Messages[whole.start].Content, whole.text)
 	}
-	return sapwood.Input{Messages: recent}
-}
-
-// requestStart returns the index of the message that began the present request. That is the last
-// one, unless it answers the assistant's question.
-func (f *finder) requestStart() int {
-	start := len(f.Messages) - 1
-	for start >= 2 && f.Messages[start-1].Role == sapwood.Assistant && isQuestion(f.Messages[start-1].Content) {
-		start -= 2
+	if whole.start < last {
+		return []span{whole, alone}
 	}
-	return start
+	if !f.isReply(last) {
+		return []span{alone}
+	}
+	const shortAnswer = 4 // words
+	isAnswer := strings.HasSuffix(strings.TrimSpace(f.Messages[last-1].Content), "?") && len(strings.Fields(said)) <= shortAnswer
+	if !isAnswer && !followUp.MatchString(said) {
+		return []span{alone}
+	}
+	whole.text = joined(f.Messages[last-2].Content, said)
+	return []span{alone, whole}
 }
 
-func isQuestion(text string) bool {
-	return strings.HasPrefix(text, askingFor) || strings.HasSuffix(strings.TrimSpace(text), "?")
+// isReply reports whether a message follows the assistant's reply to the user.
+func (f *finder) isReply(index int) bool {
+	return index >= 2 && f.Messages[index-1].Role == sapwood.Assistant && f.Messages[index-2].Role == sapwood.User
 }
 
-// pick returns the index of the tool that is asked for, or -1.
-func (f *finder) pick(ctx context.Context, tools []Tool) (index int, sure bool, _ error) {
+func joined(first, second string) string { return strings.TrimRight(first, " .?!") + ", " + second }
+
+// These were set on testdata/development.yaml.
+const (
+	threshold = 0.65 // the least probability of a tool that is surely asked for
+	noneBias  = -1.1 // since kindQuestion catches much of what wants no tool
+)
+
+// mentions are ways to speak of a tool without asking for it.
+var mentions = []string{
+	"Are you able to %s at all?", "Jo told me to %s", "I did the %s yesterday", "How does %s work?", `The note says "%s"`,
+	"No need to %s", "Which options are there for %s?", "I'll %s myself later", "Why did you %s?",
+}
+
+func (f *finder) question(tools []Tool) sapwood.Question {
+	which := sapwood.Question{Name: "tool", Threshold: threshold, Keep: f.Keep}
+	var names []string
+	for _, tool := range tools {
+		which.Options = append(which.Options, sapwood.Option{Name: tool.Name, Description: tool.Description})
+		names = append(names, inWords(tool.Name))
+	}
+	if f.Forced {
+		return which
+	}
+	slices.Sort(names)
+	which.Calibration = &sapwood.Calibration{Temperature: 1, Bias: map[string]float64{sapwood.None: noneBias}}
+	which.None = &sapwood.Option{}
+	for i, mention := range mentions {
+		which.None.Examples = append(which.None.Examples, fmt.Sprintf(mention, names[i%len(names)]))
+	}
+	return which
+}
+
+// pick returns the index of the tool that a text asks for, or -1.
+func (f *finder) pick(ctx context.Context, text string, tools []Tool) (index int, sure bool, _ error) {
 	if f.Forced && len(tools) == 1 {
 		return 0, true, nil
 	}
-	which := sapwood.Question{Name: "tool", Text: "Which tool does the user ask the assistant to use?", Keep: f.Keep}
-	for _, tool := range tools {
-		which.Options = append(which.Options, sapwood.Option{Name: tool.Name, Description: tool.Description})
-	}
+	questions := []sapwood.Question{f.question(tools)}
 	if !f.Forced {
-		which.None = &sapwood.Option{Description: "The user asks for none of them."}
+		kind := kindQuestion
+		kind.Keep = f.Keep
+		questions = append(questions, kind)
 	}
-	answers, err := f.decide(ctx, which)
-	if err != nil {
+	answers, err := f.decide(ctx, sapwood.Input{Text: text}, questions...)
+	if err != nil || len(answers) == 0 { // a decider that only warms up gives none
 		return -1, false, err
+	}
+	if !f.Forced && (answers[1].Option == statement || answers[1].Option == faq) {
+		return -1, false, nil
 	}
 	index = slices.IndexFunc(tools, func(tool Tool) bool { return tool.Name == answers[0].Option })
 	return index, f.Forced || answers[0].Sure, nil

@@ -91,6 +91,7 @@ type finder struct {
 	decider   sapwood.Decider
 	generator sapwood.Generator
 	usage     sapwood.Usage
+	confirmed bool // whether the model has found an argument that was given in other words
 }
 
 // Find returns the next call that the conversation asks for, if there is one.
@@ -104,14 +105,31 @@ func Find(ctx context.Context, decider sapwood.Decider, generator sapwood.Genera
 	return call, err
 }
 
-func (f *finder) find(ctx context.Context) (Call, error) {
+// find returns the first call that is sure, of any way to read the last message, or else the first that is not.
+func (f *finder) find(ctx context.Context) (unsure Call, _ error) {
+	for _, s := range f.spans() {
+		call, err := f.findIn(ctx, s)
+		switch {
+		case err != nil:
+			return Call{}, err
+		case s.needsValue && !f.Forced && !f.gainsValue(call):
+		case call.Sure:
+			return call, nil
+		case unsure.Tool == "":
+			unsure = call
+		}
+	}
+	return unsure, nil
+}
+
+func (f *finder) findIn(ctx context.Context, s span) (Call, error) {
 	tools := slices.Clone(f.Tools)
 	for len(tools) > 0 {
-		index, sure, err := f.pick(ctx, tools)
+		index, sure, err := f.pick(ctx, s.text, tools)
 		if err != nil || index < 0 {
 			return Call{}, err
 		}
-		call, err := f.fill(ctx, tools[index])
+		call, err := f.fill(ctx, tools[index], s.start)
 		if err != nil {
 			return Call{}, err
 		}
@@ -123,6 +141,16 @@ func (f *finder) find(ctx context.Context) (Call, error) {
 		tools = slices.Delete(tools, index, index+1)
 	}
 	return Call{}, nil
+}
+
+// gainsValue reports whether the last message gave a call an argument, as "35" does and "never mind" does not.
+// A call that lacked one and is now whole has gained it, even if that was given in other words.
+func (f *finder) gainsValue(call Call) bool {
+	last := len(f.Messages) - 1
+	said, before := newEvidence(f.Messages[last].Content), newEvidence(f.Messages[last-2].Content)
+	isNew := func(leaf string) bool { return said.holds(leaf) && !before.holds(leaf) }
+	wasAsked := strings.Contains(f.Messages[last-1].Content, askingFor)
+	return slices.ContainsFunc(leavesOf(call.Arguments), isNew) || wasAsked && call.Ready() && f.confirmed
 }
 
 // repeats reports whether a call's tool has been called, and the person asked nothing more of it.
@@ -143,8 +171,8 @@ func (f *finder) repeats(call Call) bool {
 	return len(call.Missing) > 0 || !slices.ContainsFunc(leavesOf(call.Arguments), isNew)
 }
 
-func (f *finder) decide(ctx context.Context, questions ...sapwood.Question) ([]sapwood.Answer, error) {
-	decision, err := f.decider.Decide(ctx, sapwood.DecideRequest{Input: f.input(), Questions: questions})
+func (f *finder) decide(ctx context.Context, input sapwood.Input, questions ...sapwood.Question) ([]sapwood.Answer, error) {
+	decision, err := f.decider.Decide(ctx, sapwood.DecideRequest{Input: input, Questions: questions})
 	f.count(decision.Usage)
 	return decision.Answers, err
 }

@@ -76,7 +76,7 @@ func TestOnlyArgumentsThatWereGivenAreKept(t *testing.T) {
 		{"Send 20 to Bo", "transfer", `{"amount": 20, "to": "bo", "note": "rent"}`, "", `transfer {"amount":20,"to":"bo"}`},
 		{"Send Bo twenty-five", "transfer", `{"amount": 25, "to": "Bo", "note": null}`, "", `transfer {"amount":25,"to":"Bo"}`},
 		{"Send Bo 1,200.50", "transfer", `{"amount": 1200.5, "to": "Bo"}`, "", `transfer {"amount":1200.5,"to":"Bo"}`},
-		{"Pay Bo // How much? // 7", "transfer", `{"amount": 7, "to": "Bo"}`, "to", `transfer {"amount":7,"to":"Bo"}`},
+		{"Pay Bo // Please tell me the amount. // 7", "transfer", `{"amount": 7, "to": "Bo"}`, "to", `transfer {"amount":7,"to":"Bo"}`},
 		{"Send Bo some money", "transfer", `{"amount": 100, "to": "Bo"}`, "", askAmount},
 		{"Send Bo 200", "transfer", `{"amount": 20, "to": "Bo"}`, "", askAmount},
 		{"Send Bo 2.5", "transfer", `{"amount": 5, "to": "Bo"}`, "", askAmount},
@@ -102,7 +102,7 @@ func TestOnlyArgumentsThatWereGivenAreKept(t *testing.T) {
 
 func TestNothingIsCalledUnlessItIsSurelyAskedForOrForced(t *testing.T) {
 	said := conversation("Do not freeze it")
-	for _, model := range []script{{}, {picks: []string{"freeze"}, unsure: true}} {
+	for _, model := range []script{{}, {picks: []string{"freeze"}, unsure: true}, {picks: []string{"freeze", statement}}, {picks: []string{"freeze", faq}}} {
 		if got := outcome(t, model, Request{Messages: said}); got != "no call" {
 			t.Errorf("%+v gave %s", model, got)
 		}
@@ -113,6 +113,38 @@ func TestNothingIsCalledUnlessItIsSurelyAskedForOrForced(t *testing.T) {
 	broken := script{picks: []string{"freeze"}, failure: errors.New("the device is lost")}
 	if call, err := Find(t.Context(), broken, broken, Request{Messages: said, Tools: bank}); !errors.Is(err, broken.failure) || call.Ready() {
 		t.Errorf("a failure gave %+v, %v", call, err)
+	}
+}
+
+// A listener picks transfer only for a text that says to send.
+type listener struct{ script }
+
+func (l listener) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	if strings.Contains(request.Input.Text, "Send") {
+		l.picks = []string{"transfer"}
+	}
+	return l.script.Decide(ctx, request)
+}
+
+func TestAnEarlierRequestIsTakenUpOnlyWithANewValue(t *testing.T) {
+	for _, c := range []struct {
+		said   string
+		amount int
+		ready  bool
+	}{
+		{"Send Bo money // Please tell me the amount. // 7", 7, true},
+		{"Send Bo money // How much? // 7", 7, true},
+		{"Send Bo 20 // Done. // And 7 more", 7, true},
+		{"Send Bo money // Please tell me the amount. // never mind", 7, false},
+		{"Send Bo 20 // Done. Anything else? // no thanks", 20, false},
+		{"Send Bo 20 // Done. // And thanks", 20, false},
+		{"Send Bo 20 // Done. Anything else? // No, I have only 7 left", 7, false},
+	} {
+		model := listener{script{writes: fmt.Sprintf(`{"amount": %d, "to": "Bo"}`, c.amount)}}
+		call, err := Find(t.Context(), model, model, Request{Messages: conversation(c.said), Tools: bank})
+		if err != nil || call.Ready() != c.ready || (call.Tool != "") != c.ready {
+			t.Errorf("%q gave %+v, %v", c.said, call, err)
+		}
 	}
 }
 
