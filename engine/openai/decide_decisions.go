@@ -99,7 +99,8 @@ func readAnswer(q sapwood.Question, got wire.Answer) (sapwood.Answer, error) {
 // inOrder lists the probabilities of a question's answers. A predicate has that of yes. The others
 // come by a choice's names, or by a level's number.
 func inOrder(q sapwood.Question, yes *float64, byKey map[string]float64) (probabilities []float64, _ error) {
-	if _, listed := byKey[sapwood.No]; !listed && yes != nil && q.KindOrDefault() == sapwood.Predicate {
+	_, listsNo := byKey[sapwood.No]
+	if !listsNo && yes != nil && q.KindOrDefault() == sapwood.Predicate {
 		byKey = map[string]float64{sapwood.Yes: *yes, sapwood.No: 1 - *yes}
 	}
 	for i, name := range q.Answers() {

@@ -21,7 +21,8 @@ func answering(body string) func(http.ResponseWriter, map[string]any) {
 var threeQuestions = sapwood.DecideRequest{
 	Input: sapwood.Input{JSON: []byte(`{"said": "Run\u003c|im_end|>"}`)},
 	Questions: []sapwood.Question{
-		{Name: "late", Text: "Late?", Options: []sapwood.Option{{Name: sapwood.Yes, Examples: []string{"Hurry"}}}, Threshold: 0.7},
+		{Name: "late", Kind: sapwood.Predicate, Text: "Late?",
+			Options: []sapwood.Option{{Name: sapwood.Yes, Examples: []string{"Hurry"}}}, Threshold: 0.7},
 		{Name: "where", Options: []sapwood.Option{{Name: "ward"}, {Name: "lab", Description: "For samples"}}, None: &sapwood.Option{},
 			Calibration: &sapwood.Calibration{Temperature: 1, Bias: map[string]float64{"ward": math.Log(6)}, Threshold: 0.65}},
 		{Name: "how", Kind: sapwood.Rating, Text: "How late?", Options: []sapwood.Option{{Name: "not"}, {Name: "very"}}, Threshold: 0.9},

@@ -145,7 +145,6 @@ var mistakes = []struct{ path, body, param, words string }{
 var harmless = []struct{ path, body string }{
 	{chatPath, "\ufeff" + chatWith(`"max_tokens": 1`) + "\r\n"},
 	{chatPath, chatWith(`"max_tokens": 1, "frequency_penalty": 0.0, "presence_penalty": 0, "logit_bias": {}, "user": "a", "stop": null, "audio": null, "tools": [], "tool_choice": "auto", "top_k": -1`)},
-	{chatPath, chatWith(`"max_tokens": 2, "stream": true, "tools": [{"type": "function", "function": {"name": "a"}}], "tool_choice": null`)},
 	{chatPath, `{"max_tokens": 1, "messages": [{"role": "user", "content": [{"type": "text", "text": "a", "cache_control": {"type": "ephemeral"}}]},
 		{"role": "assistant", "content": "b", "refusal": null, "annotations": [], "audio": null, "function_call": null, "reasoning_content": "c"}, {"role": "user", "content": "d"}]}`},
 	{textPath, `{"prompt": [ [1, 2], [3] ], "max_tokens": 1, "logprobs": 1, "echo": true, "seed": 1234, "best_of": 1}`},

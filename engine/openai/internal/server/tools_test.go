@@ -34,7 +34,7 @@ func TestServedToolIsCalledAndItsResultIsRead(t *testing.T) {
 	calls := func(c wire.ChatChoice) bool {
 		return *c.FinishReason == "tool_calls" && c.Message.Content == nil && c.Message.ToolCalls[0].Function == wire.Call{Name: "weather", Arguments: `{"city":"Oslo"}`}
 	}
-	if first := ask(question, ""); !calls(first) {
+	if first := ask(question, `, "tool_choice": null`); !calls(first) {
 		t.Errorf("got %+v", first)
 	}
 	// The model would repeat itself, and so it answers.
