@@ -129,7 +129,7 @@ func (c *chat) greet(model *treeModel, keyToLeave string) {
 }
 
 func (c *chat) openModels(ctx context.Context) (model, classifier *treeModel, err error) {
-	c.model.needsEncoder = c.memory.kind != "window" // to recall with
+	c.model.needsEncoder = true // to tell farewells by their examples, and to recall
 	if model, err = c.openModel(ctx, c.model.name); err != nil || cmp.Or(c.classifier, c.model.name) == c.model.name {
 		return model, model, err
 	}

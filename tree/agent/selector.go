@@ -44,7 +44,7 @@ type Selection struct {
 var (
 	descriptions = tree.Constant[[]string]("descriptions", "A few words for each child, between semicolons. One more child is the default.")
 	otherwise    = tree.Constant[string]("otherwise", "Describes the default, so that the model can pick it too.").Default("")
-	examples     = tree.Constant[[]string]("examples", "Inputs for each description: | between inputs, and semicolons between descriptions.").Default("")
+	examples     = service.Examples(tree.Constant[[]string]("examples", "Inputs for each description: | between inputs, and semicolons between descriptions.")).Default("")
 	instruction  = tree.Constant[string]("instruction", "Replaces the question, which asks what the person wants.").Default("")
 	reactive     = tree.Constant[bool]("reactive", "Whether to go on scoring new inputs while a child runs.").Default("false")
 	rawExamples  = service.Code[[][]string]("Examples") // those that the port examples cannot spell
@@ -169,7 +169,7 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 }
 
 func (s *selector) ask(place *tree.Place, input any) {
-	if only := decision.Options(s.question); len(only) == 1 {
+	if only := s.question.Answers(); len(only) == 1 {
 		s.accept(place.Board(), verdictOf(s.question, sapwood.Answer{Option: only[0], Probability: 1, Probabilities: []float64{1}, Sure: true}))
 		return
 	}

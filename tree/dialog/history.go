@@ -110,7 +110,7 @@ func (h *History) Load() []sapwood.Message {
 	return messages
 }
 
-// Recall is given the messages of a prompt. It returns up to four sentences that were said in this
+// Recall is given the messages of a prompt. It returns up to six sentences that were said in this
 // conversation, are not among them, and bear on the last. [Reply] and agent.Chat call it
 // themselves. Without an Embedder, or if that fails, it returns none.
 func (h *History) Recall(ctx context.Context, shown []sapwood.Message) []sapwood.Message {
