@@ -69,9 +69,13 @@ func (f *finder) write(ctx context.Context, tool Tool, parameters schema) (any, 
 		fmt.Fprintf(&task, "\nAlready done: %s %s, which gave %s", done.Tool, oneLine(string(done.Arguments)), encode(done.Report))
 	}
 
+	form := parameters.withNulls()
+	if f.Forced { // nobody can be asked for what the model overlooks, and what it invents is still taken out
+		form = tool.Schema
+	}
 	messages := append(slices.Clip(worked), sapwood.Message{Role: sapwood.User, Content: task.String()})
 	reply, err := f.generator.Generate(ctx, sapwood.GenerateRequest{
-		Prompt: sapwood.Chat(messages...), Schema: parameters.withNulls(), MaxTokens: cmp.Or(f.MaxTokens, 512), Reserve: 64,
+		Prompt: sapwood.Chat(messages...), Schema: form, MaxTokens: cmp.Or(f.MaxTokens, 512), Reserve: 64,
 	})
 	f.count(reply.Usage)
 	if err != nil {
