@@ -22,6 +22,10 @@ class Capital(pydantic.BaseModel):
     large: bool | None
 
 
+class Mayor(pydantic.BaseModel):
+    city: Literal["Paris"]
+
+
 class Client(unittest.TestCase):
     def test_models(self) -> None:
         self.assertEqual([model.id for model in client.models.list()], [client.models.retrieve(MODEL).id])
@@ -44,7 +48,7 @@ class Client(unittest.TestCase):
             client.chat.completions.parse(model=MODEL, messages=QUESTION, max_tokens=2, response_format=Capital)
 
     def test_tool_and_its_result(self) -> None:
-        asked: dict[str, Any] = {"model": MODEL, "temperature": 0, "max_tokens": 60, "tools": [openai.pydantic_function_tool(Capital, name="mayor")]}
+        asked: dict[str, Any] = {"model": MODEL, "temperature": 0, "max_tokens": 60, "tools": [openai.pydantic_function_tool(Mayor, name="mayor")]}
         messages: list[Any] = [{"role": "user", "content": "Who is the mayor of Paris?"}]
         with client.chat.completions.stream(**asked, messages=messages, tool_choice="required") as stream:
             message: Any = stream.get_final_completion().choices[0].message

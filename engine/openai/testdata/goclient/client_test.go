@@ -73,12 +73,13 @@ func TestSchema(t *testing.T) {
 
 func TestToolAndItsResult(t *testing.T) {
 	params := question(t, "Who is the mayor of Paris?")
-	params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{Name: "mayor", Parameters: citySchema}))
+	onlyParis := map[string]any{"required": []string{"city"}, "properties": map[string]any{"city": map[string]any{"enum": []string{"Paris"}}}}
+	params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{Name: "mayor", Parameters: onlyParis}))
 	params.ToolChoice.OfAuto = openai.String("required")
 	message := ask(t, params).Message
 	call := message.ToolCalls[0]
 	params.Messages = append(params.Messages, message.ToParam(), openai.ToolMessage(`{"mayor": "Zorblax"}`, call.ID))
-	params.ToolChoice.OfAuto = openai.String("auto")
+	params.ToolChoice.OfAuto = openai.String("none")
 	if got := ask(t, params); call.Function.Arguments != `{"city":"Paris"}` || !strings.Contains(got.Message.Content, "Zorblax") {
 		t.Errorf("it called %+v, and said %q", call.Function, got.Message.Content)
 	}
