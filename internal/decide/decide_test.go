@@ -83,6 +83,16 @@ func TestAnAnswerDependsOnNoOrderAndNoOtherQuestion(t *testing.T) {
 	}
 }
 
+func TestIDsCanBeRenamedOrSwapped(t *testing.T) {
+	answerTo := func(first, second string) []float64 {
+		q := sapwood.Question{Text: "Which?", Options: []sapwood.Option{{Name: first, Description: "A refund"}, {Name: second, Description: "A delay"}}}
+		return ask(t, New(erratic(), Options{}), "hello", q)[0].Probabilities
+	}
+	if want := answerTo("a", "b"); !slices.Equal(answerTo("b", "a"), want) || !slices.Equal(answerTo("opt_7", "12"), want) {
+		t.Error("the ids changed the answer")
+	}
+}
+
 func TestALeaningTowardsALabelIsTakenOut(t *testing.T) {
 	model := &fakeModel{logit: func(prompt, completion string) float64 {
 		leaning := map[string]float64{"Yes": 2, "left": 1.5}[completion]

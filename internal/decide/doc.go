@@ -1,6 +1,6 @@
 // Package decide is the one implementation of [sapwood.Decider], over any model that can choose.
 //
-// A question is first put in a canonical form (question.go), so that the order of its options
+// A question is first put in a canonical form (form.go), so that the order of its options
 // and examples cannot matter. An input then goes through up to three steps:
 //
 //  1. An input that is one of the examples has that example's answer.

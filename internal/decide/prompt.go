@@ -133,7 +133,9 @@ func (q *question) listing() string {
 
 func (q *question) described(answer int) string {
 	description := q.Answers[answer].Description
-	if description == "" || description == q.labelOf(answer) || q.shape == shortlisted {
+	isLabel := description == q.nameOf(q.Answers[answer])
+	isLeftOut := q.shape == shortlisted && answer < q.options()
+	if description == "" || isLeftOut || isLabel && answer < q.options() {
 		return q.labelOf(answer)
 	}
 	return fmt.Sprintf("%s (%s)", q.labelOf(answer), description)

@@ -2,10 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,60 +12,6 @@ import (
 
 	"github.com/sapwood/sapwood"
 )
-
-// A form is all of a question that the probabilities may depend on, in a canonical order.
-type form struct {
-	Kind sapwood.QuestionKind
-	Text string
-	// Answers are a predicate's Yes and No, a rating's levels, or a choice's options by name. If
-	// HasNone, the last is None.
-	Answers []sapwood.Option
-	HasNone bool
-}
-
-func formOf(asked sapwood.Question) form {
-	f := form{Kind: asked.KindOrDefault(), Text: oneLine(asked.Text), Answers: slices.Clone(asked.Options)}
-	switch f.Kind {
-	case sapwood.Predicate:
-		f.Answers = []sapwood.Option{{Name: sapwood.Yes}, {Name: sapwood.No}}
-		for _, option := range asked.Options {
-			f.Answers[f.indexOf(option.Name)] = option
-		}
-	case sapwood.OneOf:
-		slices.SortFunc(f.Answers, func(a, b sapwood.Option) int { return cmp.Compare(a.Name, b.Name) })
-	}
-	if asked.None != nil {
-		f.HasNone = true
-		f.Answers = append(f.Answers, sapwood.Option{Description: asked.None.Description, Examples: asked.None.Examples})
-	}
-	for i := range f.Answers {
-		answer := &f.Answers[i]
-		answer.Description = oneLine(answer.Description)
-		answer.Examples = slices.Compact(slices.Sorted(slices.Values(answer.Examples)))
-	}
-	return f
-}
-
-func (f form) indexOf(name string) int {
-	return slices.IndexFunc(f.Answers, func(answer sapwood.Option) bool { return answer.Name == name })
-}
-
-func (f form) key() string {
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(f) // strings cannot fail
-	return fmt.Sprintf("%x", hash.Sum(nil))
-}
-
-// options is how many answers there are before None.
-func (f form) options() int {
-	if f.HasNone {
-		return len(f.Answers) - 1
-	}
-	return len(f.Answers)
-}
-
-// isRequest reports whether the question is what the person who said the input wants done.
-func (f form) isRequest() bool { return f.Kind == sapwood.OneOf && f.Text == "" }
 
 // A shape says how a question and an input make a prompt. It depends on the question alone.
 type shape int
@@ -184,11 +126,11 @@ func labelsOf(f form) []string {
 	var plain, quoted []string
 	clash := false
 	for _, option := range f.Answers[:f.options()] {
-		label := oneLine(strings.NewReplacer("_", " ", ",", " ").Replace(option.Name))
+		label := oneLine(strings.NewReplacer("_", " ", ",", " ").Replace(f.nameOf(option)))
 		clash = clash || taken[label]
 		taken[label] = true
 		plain = append(plain, label)
-		quoted = append(quoted, strconv.Quote(option.Name))
+		quoted = append(quoted, strconv.Quote(f.nameOf(option)))
 	}
 	if clash {
 		return quoted
