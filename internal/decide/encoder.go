@@ -22,7 +22,7 @@ const (
 	// sharpness makes logits of scores.
 	sharpness = 38
 	// An input with this cosine to the nearest option is as likely to have none as one of them.
-	scopeCosine    = 0.36
+	scopeCosine    = 0.345
 	scopeSharpness = 30
 )
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,17 +23,30 @@ func (f *finder) fill(ctx context.Context, tool Tool, start int) (Call, error) {
 	if len(parameters.names()) == 0 && parameters.keywords["additionalProperties"] == false {
 		return Call{Tool: tool.Name, Arguments: json.RawMessage("{}")}, nil
 	}
-	written, err := f.write(ctx, tool, parameters)
-	if err != nil {
-		return Call{}, err
+	attempt := func(form json.RawMessage) (Call, error) {
+		written, err := f.write(ctx, tool, parameters, form)
+		if err != nil {
+			return Call{}, err
+		}
+		given, missing, err := f.newChecker(tool, written, start).check(ctx, written, parameters, "input")
+		if given == nil {
+			given = map[string]any{}
+		}
+		return Call{Tool: tool.Name, Arguments: encode(given), Missing: missing}, err
 	}
-
-	c := f.newChecker(tool, written, start)
-	given, missing, err := c.check(ctx, written, parameters, "input")
-	if given == nil {
-		given = map[string]any{}
+	if f.Forced { // nobody can be asked for what the model overlooks, and what it invents is still taken out
+		return attempt(tool.Schema)
 	}
-	return Call{Tool: tool.Name, Arguments: encode(given), Missing: missing}, err
+	first, err := attempt(parameters.withNulls())
+	if err != nil || len(first.Missing) == 0 {
+		return first, err
+	}
+	// A small model also writes null for what was given. Made to write a value, it often finds it.
+	second, err := attempt(tool.Schema)
+	if errors.Is(err, sapwood.ErrUnfinished) || err == nil && len(second.Missing) >= len(first.Missing) {
+		return first, nil
+	}
+	return second, err
 }
 
 // worked comes before each task, to show a small model how to copy, and that it may write null.
@@ -52,8 +66,8 @@ var worked = []sapwood.Message{
 	{Role: sapwood.Assistant, Content: `{"animal": null, "grams": null}`},
 }
 
-// write has the model write the arguments.
-func (f *finder) write(ctx context.Context, tool Tool, parameters schema) (any, error) {
+// write has the model write the arguments, to a form's schema.
+func (f *finder) write(ctx context.Context, tool Tool, parameters schema, form json.RawMessage) (any, error) {
 	var task strings.Builder
 	fmt.Fprintf(&task, "Tool: %s. %s\n", tool.Name, oneLine(tool.Description))
 	for _, name := range parameters.names() {
@@ -69,10 +83,6 @@ func (f *finder) write(ctx context.Context, tool Tool, parameters schema) (any, 
 		fmt.Fprintf(&task, "\nAlready done: %s %s, which gave %s", done.Tool, oneLine(string(done.Arguments)), encode(done.Report))
 	}
 
-	form := parameters.withNulls()
-	if f.Forced { // nobody can be asked for what the model overlooks, and what it invents is still taken out
-		form = tool.Schema
-	}
 	messages := append(slices.Clip(worked), sapwood.Message{Role: sapwood.User, Content: task.String()})
 	reply, err := f.generator.Generate(ctx, sapwood.GenerateRequest{
 		Prompt: sapwood.Chat(messages...), Schema: form, MaxTokens: cmp.Or(f.MaxTokens, 512), Reserve: 64,

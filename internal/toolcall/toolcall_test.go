@@ -162,3 +162,23 @@ func TestACallIsNotMadeTwice(t *testing.T) {
 		}
 	}
 }
+
+// A shirker writes null wherever its schema lets it.
+type shirker struct{ script }
+
+func (s shirker) Generate(ctx context.Context, request sapwood.GenerateRequest) (sapwood.Reply, error) {
+	if strings.Contains(string(request.Schema), "null") {
+		s.writes = `{"amount": null, "to": "Bo"}`
+	}
+	return s.script.Generate(ctx, request)
+}
+
+func TestAnArgumentThatTheModelOverlooksIsNotAskedFor(t *testing.T) {
+	model := shirker{script{picks: []string{"transfer"}, writes: `{"amount": 20, "to": "Bo"}`}}
+	for said, wantReady := range map[string]bool{"Send Bo 20": true, "Send Bo some money": false} {
+		call, err := Find(t.Context(), model, model, Request{Messages: conversation(said), Tools: bank})
+		if err != nil || call.Ready() != wantReady {
+			t.Errorf("%q gave %+v, %v", said, call, err)
+		}
+	}
+}
