@@ -98,3 +98,14 @@ func TestGenerateKeepsToASchemaOrPrintsNothing(t *testing.T) {
 		t.Errorf("got %q, and then %q and %q", whole, part, errs)
 	}
 }
+
+func TestATypedStopIsReadWhileARouteRuns(t *testing.T) {
+	name := saved(t, "tree.xml", `<root BTCPP_format="4"><BehaviorTree ID="Main"><Conversation><Question loop="true">
+		<On one_of="room=lab"><Sleep msec="60000"/></On>
+		<On one_of="order=stop" preempt="true"><Tell text="Stopped."/></On>
+		<Helper><Tell text="Pardon?"/></Helper></Question></Conversation></BehaviorTree></root>`)
+	out, errs := execute(t, 0, "lab\ntuba\nstop\ntuba\n", "tree", "run", name, "--mute")
+	if out != "Stopped.\nPardon?\n" || !strings.Contains(errs, `"tuba" came before "stop"`) {
+		t.Errorf("it said %q and %q", out, errs)
+	}
+}

@@ -7,7 +7,7 @@ import (
 )
 
 // Farewell is the question of the chat's farewell check, by which a replay knows it.
-const Farewell = "Is the person saying goodbye to you, to end the conversation?"
+const Farewell = "What kind of thing does the person say?"
 
 // A FirstRelease replays a recording of version 1. That release asked one question at a time,
 // never scored a completion as a whole reply, and called tools with none of today's checks.

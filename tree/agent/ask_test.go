@@ -64,7 +64,7 @@ func TestADoubtGoesToTheUnsureBranchIfThereIsOne(t *testing.T) {
 }
 
 func TestAnUnsureFarewellEndsNothing(t *testing.T) {
-	for line, want := range map[string]bool{"yes 0.99": true, "yes 0.51": false, "no 0.99": false} {
+	for line, want := range map[string]bool{"goodbye 0.99": true, "goodbye 0.4": false, "thanks 0.99": false} {
 		if _, goodbye, err := NewFarewell(hesitant).Check(t.Context(), line); goodbye != want || err != nil {
 			t.Errorf("%s gave %v, %v", line, goodbye, err)
 		}

@@ -20,12 +20,12 @@ func NewFarewell(model sapwood.Chooser) *Farewell { return &Farewell{decide.With
 
 // Check returns the probability that utterance is a farewell, and whether the model is sure
 // that it is. Hanging up on someone is worse than missing a farewell.
-func (f *Farewell) Check(ctx context.Context, utterance string) (probability float64, goodbye bool, err error) {
+func (f *Farewell) Check(ctx context.Context, utterance string) (probability float64, isFarewell bool, err error) {
 	answer, err := decision.One(ctx, f.decider, sapwood.Input{Text: utterance}, farewellQuestion)
 	if err != nil {
 		return 0, false, err
 	}
-	return decision.ProbabilityOfYes(answer), answer.Option == sapwood.Yes && answer.Sure, nil
+	return answer.Probabilities[0], answer.Option == goodbye && answer.Sure, nil
 }
 
 var farewellModel = catalog.Declare(tree.ConditionNode, "ChatFarewell", "Succeeds if the model is sure that that line is a farewell.",
@@ -63,24 +63,38 @@ func (f *farewellCheck) ask(place *tree.Place, input any) {
 		if turn.TooLong(err) {
 			return verdict{Choice: sapwood.Choice{Index: 1, Text: unchecked}, sure: true}, nil
 		}
-		choice := sapwood.Choice{Index: 1, Text: "other", Probabilities: answer.Probabilities}
-		if answer.Option == sapwood.Yes && answer.Sure {
-			choice.Index, choice.Text = 0, "goodbye"
+		if err != nil {
+			return verdict{}, err
 		}
-		return verdict{Choice: choice, sure: answer.Sure}, err
+		probability := answer.Probabilities[0]
+		choice := sapwood.Choice{Index: 1, Text: "other", Probabilities: []float64{probability, 1 - probability}}
+		if answer.Option == goodbye && answer.Sure {
+			choice.Index = 0
+			choice.Text = goodbye
+		}
+		return verdict{Choice: choice, sure: answer.Sure || answer.Option != goodbye}, nil
 	})
 }
 
+const goodbye = "goodbye"
+
+// Thanks, greetings and reports have options of their own, which keeps them out of the first.
 // The examples are model-labelled.
-var farewellQuestion = decision.Predicate(decision.Farewell, []string{
-	"ok, catch you tomorrow", "in a while, crocodile", "it's been lovely chatting with you", "I'd better head off",
-	"that was a good talk", "I really liked our little talk", "ciao", "so long, partner", "thanks for the chat",
-	"it was a pleasure speaking to you", "toodle-oo", "look after yourself!", "it was good seeing you", "be seeing you, buddy",
-	"take care",
-}, []string{
-	"hi there, how's it going?", "thanks a lot, that really helps", "what's the word for farewell in German?",
-	"stop, never mind that", "he waved goodbye and drove off", "wait, don't go, I have more to ask", "no thanks",
-	"thank you for your help", "okay, thank you", "flip coin", "my brother is off to Italy next week",
-	"tell Sam I'll see him later", "many thanks", "set an alarm for when I need to leave", "disconnect the speaker",
-	"yes, that's right", "sure", "abort", "good morning", "I appreciate it",
-})
+var farewellQuestion = sapwood.Question{Kind: sapwood.OneOf, Text: decision.Farewell, Threshold: 0.6, Keep: true, Options: []sapwood.Option{
+	{Name: goodbye, Examples: []string{
+		"ok, catch you tomorrow", "in a while, crocodile", "it's been lovely chatting with you", "I'd better head off", "that was a good talk",
+		"I really liked our little talk", "ciao", "so long, partner", "thanks for the chat", "it was a pleasure speaking to you", "bye for now",
+		"look after yourself!", "it was good seeing you", "be seeing you, buddy", "take care", "time for me to leave",
+	}},
+	{Name: "greeting", Examples: []string{"hi there, how's it going?", "good morning", "nice to meet you"}},
+	{Name: "thanks", Examples: []string{"thanks a lot, that really helps", "okay, thank you", "many thanks", "I appreciate it"}},
+	{Name: "question", Examples: []string{"what's the word for farewell in German?", "when does the last train leave?", "who made you?"}},
+	{Name: "request", Examples: []string{
+		"stop, never mind that", "wait, don't go, I have more to ask", "tell Sam I'll see him later", "flip coin", "disconnect the speaker", "abort",
+	}},
+	{Name: "answer", Examples: []string{"no thanks", "yes, that's right", "sure"}},
+	{Name: "story", Examples: []string{
+		"he waved goodbye and drove off", "my brother is off to Italy next week", "our guests said good night and went home",
+		"my aunt hung up without saying bye",
+	}},
+}}

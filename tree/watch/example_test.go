@@ -8,17 +8,14 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 	"github.com/sapwood/sapwood/tree/watch"
 )
 
 // agreeable stands in for a model from engine.Open.
-type agreeable struct{}
-
-func (agreeable) Choose(context.Context, sapwood.ChooseRequest) (sapwood.Choice, error) {
-	return sapwood.Choice{Text: "Yes", Probabilities: []float64{0.9, 0.1}}, nil
-}
+var agreeable = stub.YesTo("Parcel")
 
 func doorman(model sapwood.Chooser) *tree.Tree {
 	heard := tree.NewKey[string]("heard", "what the visitor said")
@@ -37,7 +34,7 @@ func Example() {
 	}
 	log.Print("watch at ", url)
 
-	robot := doorman(watcher.Chooser(agreeable{}))
+	robot := doorman(watcher.Chooser(agreeable))
 	if err := watcher.Attach(robot); err != nil {
 		log.Fatal(err)
 	}

@@ -41,7 +41,7 @@ func firstRequestOf(asked request, question sapwood.Question) request {
 	if len(asked.Messages) > 0 {
 		input = asked.Messages[len(asked.Messages)-1]
 	}
-	if question.Kind == sapwood.Predicate {
+	if question.Kind == sapwood.Predicate || question.Text == decision.Farewell {
 		return firstRequest(question.Text, nil, input)
 	}
 	options := each(question.Options, func(o sapwood.Option) string { return cmp.Or(o.Description, o.Name) })
@@ -104,7 +104,7 @@ func (f *firstReader) convert(old *call) *call {
 	case labelled != nil && intents != nil:
 		options := append(strings.Split(intents[1], ", "), noneLabel)
 		c.Request = firstRequest("", options, unquoted(labelled[1]))
-	case labelled != nil:
+	case labelled != nil && len(asked.Completions) == farewellLabels:
 		return f.asFarewell(c, unquoted(labelled[1]))
 	default:
 		return nil
@@ -141,6 +141,9 @@ func (f *firstReader) asSkills(c *call, skill request) *call {
 // least keeps a probability's logarithm finite.
 const least = 1e-12
 
+// farewellLabels is how many options the check had then, and has now, with "goodbye" first.
+const farewellLabels = 7
+
 // The farewell check scored these first, and drew its boundary between the two groups.
 var (
 	farewellProbes = []string{"Right, I'm off now. Bye!", "see you next week", "it was fun talking with you", "I should get moving"}
@@ -171,10 +174,10 @@ func (f *firstReader) asFarewell(c *call, line message) *call {
 		boundary = max(0, slices.Max(each(otherProbes, oddsOf)))
 	}
 	yes := 1 / (1 + math.Exp(boundary-odds))
-	c.Answer = answer{Index: 1, Probabilities: []number{number(yes), number(1 - yes)}, Threshold: 0.5, Usage: c.Answer.Usage}
-	if yes > 0.5 {
-		c.Answer.Index = 0
-	}
+	scale := (1 - yes) / max(1-raw, least) // of the other labels
+	scaled := each(c.Answer.Probabilities, func(p number) number { return p * number(scale) })
+	scaled[0] = number(yes)
+	c.Answer = answer{Index: max(slices.Index(scaled, slices.Max(scaled)), 0), Probabilities: scaled, Threshold: 0.5, Usage: c.Answer.Usage}
 	return c
 }
 

@@ -20,6 +20,7 @@ func TestPageInABrowser(t *testing.T) {
 	chromium := browser.Open(t)
 	for name, test := range map[string]func(*testing.T, *Watcher, func() page){
 		"statuses change, a breakpoint holds and step moves on": testDebugging,
+		"an unsure decision is not shown as the answer":         testUnsure,
 		"text stays text":                                          testTextStaysText,
 		"a hundred nodes are legible":                              testHundredNodes,
 		"a thousand nodes fold":                                    testThousandNodes,
@@ -67,6 +68,18 @@ func (p page) checkLayout() {
 	}
 }
 
+func testUnsure(t *testing.T, w *Watcher, open func() page) {
+	page := open()
+	ask := agent.AskWith("leaving", w.Chooser(script{}), agent.Inquiry{Input: heard, Question: "Is it a farewell?", Threshold: 0.9})
+	robot := attach(t, w, agent.IfUnsure("", ask, tree.Sleep("ask again", time.Hour)))
+	heard.Set(robot.Board(), "bye")
+	start(t, robot)
+	page.Await(card(1), "87.5% unsure: yes")
+	page.Await("#decision .prompt", "bye")
+	page.Await("#decision .outcome", "Unsure: yes has 87.5%, under the threshold of 90")
+	page.Screenshot("unsure")
+}
+
 func testDebugging(t *testing.T, w *Watcher, open func() page) {
 	page := open()
 	page.Await("#state", "Waiting for the tree")
@@ -78,9 +91,11 @@ func testDebugging(t *testing.T, w *Watcher, open func() page) {
 
 	heard.Set(robot.Board(), "bring me a coffee")
 	page.awaitCard(askPlace, "[data-status=failure]")
-	page.Await(card(askPlace), "87.5% No")
+	page.Await(card(askPlace), "87.5% no")
 	page.Await("#decision .prompt", "bring me a coffee")
 	page.Await("#decision .option", "yes12.5%")
+	page.Await("#decision .question", "Is it a farewell?")
+	page.Await("#decision .outcome", "Decided: no, the likeliest answer.")
 	page.Await("#decision .facts", "41 prompt tokens, 30 cached")
 	page.Await("#decision h3 .number", "s")
 	page.Await(".entry", `heard"bring me a coffee"×1`)

@@ -53,9 +53,9 @@ func (s script) Decide(ctx context.Context, request sapwood.DecideRequest) (sapw
 	if err := s.wait(ctx); err != nil {
 		return sapwood.Decision{}, err
 	}
-	decided, err := stub.Decider(func(text string, _ sapwood.Question) (string, float64) {
+	decided, err := stub.Decider(func(text string, question sapwood.Question) (string, float64) {
 		if text == "bye" {
-			return sapwood.Yes, 0.875
+			return question.Answers()[0], 0.875
 		}
 		return sapwood.No, 0.875
 	}).Decide(ctx, request)

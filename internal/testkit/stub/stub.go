@@ -54,11 +54,12 @@ func Text(input sapwood.Input) string {
 	return input.Text
 }
 
-// YesTo is sure of a yes about a text that holds some words, and otherwise of a no.
+// YesTo is sure of a yes, or a choice's first option, about a text that holds some words.
+// Otherwise it is sure of a no, or the last option.
 func YesTo(words string) Decider {
-	return func(text string, _ sapwood.Question) (string, float64) {
+	return func(text string, question sapwood.Question) (string, float64) {
 		if strings.Contains(text, words) {
-			return sapwood.Yes, 1
+			return question.Answers()[0], 1
 		}
 		return sapwood.No, 1
 	}
