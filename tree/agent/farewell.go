@@ -80,7 +80,7 @@ const goodbye = "goodbye"
 
 // Thanks, greetings and reports have options of their own, which keeps them out of the first.
 // The examples are model-labelled.
-var farewellQuestion = sapwood.Question{Kind: sapwood.OneOf, Text: decision.Farewell, Threshold: 0.6, Keep: true, Options: []sapwood.Option{
+var farewellQuestion = sapwood.Question{Kind: sapwood.OneOf, Text: decision.Farewell, Threshold: 0.7, Keep: true, Options: []sapwood.Option{
 	{Name: goodbye, Examples: []string{
 		"ok, catch you tomorrow", "in a while, crocodile", "it's been lovely chatting with you", "I'd better head off", "that was a good talk",
 		"I really liked our little talk", "ciao", "so long, partner", "thanks for the chat", "it was a pleasure speaking to you", "bye for now",
@@ -93,8 +93,9 @@ var farewellQuestion = sapwood.Question{Kind: sapwood.OneOf, Text: decision.Fare
 		"stop, never mind that", "wait, don't go, I have more to ask", "tell Sam I'll see him later", "flip coin", "disconnect the speaker", "abort",
 	}},
 	{Name: "answer", Examples: []string{"no thanks", "yes, that's right", "sure"}},
-	{Name: "story", Examples: []string{
+	{Name: "story about someone else", Examples: []string{
 		"he waved goodbye and drove off", "my brother is off to Italy next week", "our guests said good night and went home",
-		"my aunt hung up without saying bye",
+		"my aunt hung up without saying bye", "the captain told us goodbye at the gate", "Tom said bye and shut the door",
+		"they wished me farewell yesterday", "she had to leave early",
 	}},
 }}
