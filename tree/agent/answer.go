@@ -131,7 +131,8 @@ func (a *answer) goodbye(ctx context.Context) error {
 }
 
 func (a *answer) reply(ctx context.Context) error {
-	reply, err := a.utterance.Generate(ctx, turn.Prompt{Model: a.model, History: a.load(), Request: a.request, Shorten: a.shorten, Recall: a.recall})
+	prompt := turn.Prompt{Model: a.model, History: a.load(), Request: a.request, Shorten: a.shorten, Recall: a.recall}
+	reply, err := a.utterance.Generate(ctx, prompt)
 	tooLong, isTooLong := errors.AsType[*sapwood.ContextError](err)
 	switch {
 	case isTooLong && tooLong.Tokens > 0 && tooLong.Limit > 0:

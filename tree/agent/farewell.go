@@ -90,7 +90,8 @@ var farewellQuestion = sapwood.Question{Kind: sapwood.OneOf, Text: decision.Fare
 	{Name: "thanks", Examples: []string{"thanks a lot, that really helps", "okay, thank you", "many thanks", "I appreciate it"}},
 	{Name: "question", Examples: []string{"what's the word for farewell in German?", "when does the last train leave?", "who made you?"}},
 	{Name: "request", Examples: []string{
-		"stop, never mind that", "wait, don't go, I have more to ask", "tell Sam I'll see him later", "flip coin", "disconnect the speaker", "abort",
+		"stop, never mind that", "wait, don't go, I have more to ask", "tell Sam I'll see him later",
+		"flip coin", "disconnect the speaker", "abort",
 	}},
 	{Name: "answer", Examples: []string{"no thanks", "yes, that's right", "sure"}},
 	{Name: "story about someone else", Examples: []string{

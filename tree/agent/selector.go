@@ -44,10 +44,11 @@ type Selection struct {
 var (
 	descriptions = tree.Constant[[]string]("descriptions", "A few words for each child, between semicolons. One more child is the default.")
 	otherwise    = tree.Constant[string]("otherwise", "Describes the default, so that the model can pick it too.").Default("")
-	examples     = service.Examples(tree.Constant[[]string]("examples", "Inputs for each description: | between inputs, and semicolons between descriptions.")).Default("")
-	instruction  = tree.Constant[string]("instruction", "Replaces the question, which asks what the person wants.").Default("")
-	reactive     = tree.Constant[bool]("reactive", "Whether to go on scoring new inputs while a child runs.").Default("false")
-	rawExamples  = service.Code[[][]string]("Examples") // those that the port examples cannot spell
+	examples     = service.Examples(tree.Constant[[]string]("examples",
+		"Inputs for each description: | between inputs, and semicolons between descriptions.")).Default("")
+	instruction = tree.Constant[string]("instruction", "Replaces the question, which asks what the person wants.").Default("")
+	reactive    = tree.Constant[bool]("reactive", "Whether to go on scoring new inputs while a child runs.").Default("false")
+	rawExamples = service.Code[[][]string]("Examples") // those that the port examples cannot spell
 
 	selectModel = catalog.Declare(tree.ControlNode, "Select", "Runs the child whose description the model finds best for a text.", buildSelect,
 		service.Chooser, subject, descriptions, otherwise, examples, sureFrom, instruction, reactive, answerText, probability, wholeChoice)

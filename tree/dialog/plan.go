@@ -13,7 +13,8 @@ import (
 )
 
 // plan returns nil if the model's context has no room for one.
-func (m *improviser) plan(ctx context.Context, c *conversation, place *tree.Place, history []sapwood.Message, purpose string) (plan []step, _ error) {
+func (m *improviser) plan(ctx context.Context, c *conversation, place *tree.Place, history []sapwood.Message, purpose string,
+) (plan []step, _ error) {
 	skills := m.skills
 	heard := upToLastHeard(history)
 	if m.picksOne() && c.decider != nil && len(heard) > 0 {

@@ -1,11 +1,14 @@
 package dialog
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
 )
 
@@ -81,5 +84,53 @@ func TestAStopNeedsOneTickAndLosesNothing(t *testing.T) {
 			t.Errorf("the transcript and the waiting lines are %s", got)
 		}
 		wantIn(t, notices, `"hall" came before "stop"`)
+	})
+}
+
+// A mouth is a microphone and a recogniser, whose sound is one sample for each byte.
+type mouth chan string
+
+func (m mouth) Listen(ctx context.Context, report func(sapwood.Turn)) error {
+	for {
+		select {
+		case words := <-m:
+			ended := sapwood.Turn{Stage: sapwood.TurnEnded}
+			for _, letter := range []byte(words) {
+				ended.Audio.Samples = append(ended.Audio.Samples, float32(letter))
+			}
+			report(sapwood.Turn{Stage: sapwood.TurnSpeaking})
+			report(ended)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (mouth) Transcribe(_ context.Context, request sapwood.TranscribeRequest) (heard sapwood.Transcript, _ error) {
+	for _, sample := range request.Audio.Samples {
+		heard.Text += string(rune(sample))
+	}
+	return heard, nil
+}
+
+func TestASpokenStopPreempts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		person, halts := make(mouth, 1), 0
+		var said []string
+		note := func(text string) { said = append(said, text) }
+		channel := Channel{Listener: person, Transcriber: person, OnHeard: note, OnReply: note, OnNotice: func(string) {}}
+		bt := tree.New(Conversation("", channel, stopper().options(), errands(time.Hour, &halts)), nil)
+		for _, words := range []string{"lab", "hall", "whoa"} {
+			person <- words
+			for range 20 {
+				_, err := bt.Tick(t.Context())
+				must(t, err)
+				synctest.Wait()
+			}
+		}
+		must(t, errors.Join(bt.Halt(), bt.Wait(t.Context())))
+		if got := fmt.Sprint(said); got != "[lab To the lab. hall whoa Stopped.]" || halts != 1 {
+			t.Errorf("%d drives were halted, and the talk was %s", halts, got)
+		}
 	})
 }

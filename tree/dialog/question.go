@@ -199,6 +199,8 @@ func (a *asking) takePicked() {
 	a.picked = nil
 	if isPreempting(a.child(p.Route)) {
 		a.haltRoutes()
+		a.proposed = nil
+		a.asked = false
 	}
 	if slices.Contains(a.Routes, p.Route) {
 		a.change(p)

@@ -86,8 +86,8 @@ func railsAbove(place *tree.Place, kind railKind) (rails []*tree.Place) {
 
 func railAt(place *tree.Place) Rail { return place.Node().Value(railKind(place.Node().Kind())).(Rail) }
 
-// question has the threshold past which the less ready of the rail's two outcomes is sure: with
-// 0.3, a text passes only if no has 0.7.
+// question has a threshold for both answers. A rail that blocks from 0.3 passes a text only if
+// no has 0.7, so that is its threshold.
 func (r Rail) question(place *tree.Place) sapwood.Question {
 	question := decision.Predicate(r.Question, r.Blocked, r.Passed)
 	if r.Threshold != 0 && r.Threshold != 0.5 {

@@ -53,7 +53,11 @@ func (r *toolRun) run(ctx context.Context, history []sapwood.Message) error {
 			}
 			break
 		}
-		gave, err := r.call(ctx, r.tool(call.Tool), string(call.Arguments))
+		index := slices.IndexFunc(r.tools, func(tool Tool) bool { return tool.name == call.Tool })
+		if index < 0 {
+			return fmt.Errorf("the model called %.40q, which is not among the tools", call.Tool)
+		}
+		gave, err := r.call(ctx, r.tools[index], string(call.Arguments))
 		if err != nil {
 			return err
 		}
@@ -61,10 +65,6 @@ func (r *toolRun) run(ctx context.Context, history []sapwood.Message) error {
 	}
 	r.steps = 0
 	return ctx.Err()
-}
-
-func (r *toolRun) tool(name string) Tool {
-	return r.tools[slices.IndexFunc(r.tools, func(tool Tool) bool { return tool.name == name })]
 }
 
 // inquire returns what to ask about a call that is not ready. After a call, the reply comes

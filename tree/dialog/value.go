@@ -72,7 +72,8 @@ func buildValue(e *tree.Element, set func(*tree.Place, []byte) error) tree.Node 
 	}
 	parsed := templateOf(e, valueInstruction.Value(e))
 	names, values := decision.Enum(valueType.Value(e))
-	question := sapwood.Question{Kind: sapwood.OneOf, Text: valueInstruction.Value(e), Keep: names != nil && isLiteral(valueInstruction.Value(e))}
+	question := sapwood.Question{Kind: sapwood.OneOf, Text: valueInstruction.Value(e)}
+	question.Keep = names != nil && isLiteral(question.Text)
 	for _, name := range names {
 		question.Options = append(question.Options, sapwood.Option{Name: name})
 	}
@@ -87,7 +88,8 @@ func buildValue(e *tree.Element, set func(*tree.Place, []byte) error) tree.Node 
 				data, err = c.listedValue(ctx, place, history, asked, values)
 			} else {
 				data, err = c.structured(ctx, history, valueType.Value(e), func(transcript string) []sapwood.Message {
-					return append(slices.Clip(workedValues), sapwood.Message{Role: sapwood.User, Content: strings.TrimSpace(transcript + "\n" + instruction)})
+					task := sapwood.Message{Role: sapwood.User, Content: strings.TrimSpace(transcript + "\n" + instruction)}
+					return append(slices.Clip(workedValues), task)
 				})
 			}
 			return orDoubt(func(place *tree.Place) (tree.Status, error) {

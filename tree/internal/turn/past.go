@@ -53,7 +53,8 @@ type passage struct {
 	penalty float32
 }
 
-var asking = regexp.MustCompile(`(?i)^(what|which|who|where|when|why|how|is|are|do|does|did|can|could|will|would|should|tell|please)\b|[?？]$`)
+var asking = regexp.MustCompile(
+	`(?i)^(what|which|who|where|when|why|how|is|are|do|does|did|can|could|will|would|should|tell|please)\b|[?？]$`)
 
 func newPassage(m sapwood.Message) *passage {
 	if asking.MatchString(m.Content) {

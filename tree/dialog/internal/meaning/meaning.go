@@ -198,8 +198,9 @@ func YesOrNo(text string) (yes, ok bool) {
 	m := Read(text, nil, nil)
 	yes = slices.ContainsFunc(m.words, func(w word) bool { return yeses[w.text] })
 	no := slices.ContainsFunc(m.words, func(w word) bool { return noes[w.text] })
-	isNegated := slices.ContainsFunc(m.words, func(w word) bool { return w.text == "not" || w.text == "never" || strings.HasSuffix(w.text, "n't") })
-	return yes, m.IsPlain() && yes != no && !(yes && (isNegated || strings.Contains(text, "?")))
+	isNegation := func(w word) bool { return w.text == "not" || w.text == "never" || strings.HasSuffix(w.text, "n't") }
+	hasReservation := slices.ContainsFunc(m.words, isNegation) || strings.Contains(text, "?")
+	return yes, m.IsPlain() && yes != no && (no || !hasReservation)
 }
 
 // Excludes reports whether a text speaks of leaving something out, as "Any allergies?" does.
