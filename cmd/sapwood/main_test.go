@@ -71,7 +71,7 @@ func speechSeconds(t *testing.T, path string) float64 {
 
 func TestChatRepliesAloudAndLeavesOnAFarewell(t *testing.T) {
 	wavs := t.TempDir()
-	out, _ := execute(t, 0, "What is the capital of France?\r\n\r\nI have to get going\r\nAre you still there?\r\n",
+	out, _ := execute(t, 0, "What is the capital of France?\r\n\r\nTake care\r\nAre you still there?\r\n",
 		"chat", "--model", tinymodel.Real, "--mute", "--wav-dir", wavs, "--seed", "1")
 	reply, ok := strings.CutSuffix(out, "\nGoodbye!\n")
 	files, _ := filepath.Glob(filepath.Join(wavs, "*"))
@@ -123,12 +123,12 @@ func TestScorePrintsJSONInInputOrder(t *testing.T) {
 }
 
 func TestClassifyGivesALineForEachLineHoweverItIsSaved(t *testing.T) {
-	want, _ := execute(t, 0, "What is two plus two?\n\nGoodbye!\n", "classify", "--model", tinymodel.Real)
+	want, _ := execute(t, 0, "What is two plus two?\n\nTake care\n", "classify", "--model", tinymodel.Real)
 	if !regexp.MustCompile(`^other\t[01]\.\d{4}\nother\t1\.0000\ngoodbye\t[01]\.\d{4}\n$`).MatchString(want) {
 		t.Fatalf("got %q", want)
 	}
-	utf16 := "\xff\xfe" + strings.Join(strings.Split("What is two plus two?\r\n\r\nGoodbye!", ""), "\x00") + "\x00"
-	for _, input := range []string{"\ufeffWhat is two plus two? \r\n \r\nGoodbye!", utf16} {
+	utf16 := "\xff\xfe" + strings.Join(strings.Split("What is two plus two?\r\n\r\nTake care", ""), "\x00") + "\x00"
+	for _, input := range []string{"\ufeffWhat is two plus two? \r\n \r\nTake care", utf16} {
 		if got, _ := execute(t, 0, input, "classify", "--model", tinymodel.Real); got != want {
 			t.Errorf("%q gave %q, want %q", input, got, want)
 		}

@@ -100,7 +100,7 @@ func TestAFailedStartLeavesEarlierFilesUntouched(t *testing.T) {
 		"absent-chatter":    func(f *runFolder) []string { return chat(f, "-m", "./absent-chatter") },
 		"needs --resume":    func(f *runFolder) []string { return chat(f, "-m", brokenServer(t, 0), "--database", "a.db") },
 		"only one tree":     func(f *runFolder) []string { return chat(f, "-m", brokenServer(t, 0), "--web") },
-		"has no choose":     func(f *runFolder) []string { return chat(f, "--replay", f.write("other.jsonl", earlierRecording)) },
+		"has no decide":     func(f *runFolder) []string { return chat(f, "--replay", f.write("other.jsonl", earlierRecording)) },
 	} {
 		f := newRunFolder(t)
 		_, said := execute(t, 1, "Hello\n", arguments(f)...)

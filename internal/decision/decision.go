@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/tree"
 )
 
 // All asks some questions, and checks that there is an answer for each.
@@ -68,18 +67,3 @@ func (w Warmer) Decide(ctx context.Context, request sapwood.DecideRequest) (sapw
 
 // IsWarming reports whether a request is a [Warmer]'s, which no tree acts on.
 func IsWarming(ctx context.Context) bool { return ctx.Value(warmingKey{}) != nil }
-
-type askersKey struct{}
-
-// For says whose each question of a request is, where that is not the node that sends it.
-func For(ctx context.Context, askers ...*tree.Place) context.Context {
-	return context.WithValue(ctx, askersKey{}, askers)
-}
-
-// Asker returns the place that a request's question is for, or nil outside a tree.
-func Asker(ctx context.Context, question int) *tree.Place {
-	if askers, _ := ctx.Value(askersKey{}).([]*tree.Place); question < len(askers) {
-		return askers[question]
-	}
-	return tree.PlaceOf(ctx)
-}

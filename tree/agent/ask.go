@@ -11,6 +11,7 @@ import (
 	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
@@ -129,7 +130,7 @@ func (r *round) send(ctx context.Context, decider sapwood.Decider) {
 	if len(r.questions) == 1 { // the asker does that itself, and so gets any error
 		return
 	}
-	all, err := decision.All(decision.For(ctx, r.askers...), decider, inputOf(r.input), r.questions...)
+	all, err := decision.All(deciding.For(ctx, r.askers...), decider, inputOf(r.input), r.questions...)
 	if err == nil {
 		r.answers.Store(&all.Answers)
 	}

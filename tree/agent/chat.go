@@ -179,6 +179,9 @@ func (h *hearer) Tick(place *tree.Place) (tree.Status, error) {
 			engine.Done()
 			h.prompt(place, engine)
 		}
+		if h.prompting.Busy() { // or the tick at which a line is taken would depend on how soon that ends
+			return tree.Running, nil
+		}
 	}
 	if sharedOn(board).hearer != place { // each would answer the other's lines, from the other's history
 		return tree.Idle, errors.New("another chat has started on the same blackboard; put each in a SubTree of its own")

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
-	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 )
 
 // A condition keeps a model's verdict on an entry up to date. Every node here that has a
@@ -42,7 +42,7 @@ func verdictOf(question sapwood.Question, answer sapwood.Answer) verdict {
 
 // withThreshold returns a question as the condition asks it at a place.
 func (c *condition) withThreshold(place *tree.Place, question sapwood.Question) sapwood.Question {
-	question.Threshold = decision.Threshold(place, sureFrom.Value(c.Element))
+	question.Threshold = deciding.Threshold(place, sureFrom.Value(c.Element))
 	return question
 }
 
@@ -142,7 +142,7 @@ func (c *condition) consultYesOrNo(place *tree.Place, q questioner) (tree.Status
 	switch {
 	case status != tree.Success:
 		return status, err
-	case !c.verdict.sure && decision.Raise(place):
+	case !c.verdict.sure && deciding.Raise(place):
 		return tree.Running, nil
 	case c.verdict.sure && c.verdict.Index == 0:
 		return tree.Success, nil
@@ -153,7 +153,7 @@ func (c *condition) consultYesOrNo(place *tree.Place, q questioner) (tree.Status
 var unsureModel = catalog.Declare(tree.ControlNode, "IfUnsure", "Runs its first child, or its second once a decision there is unsure.",
 	func(e *tree.Element) tree.Node {
 		e.NeedChildren(2, 2)
-		return e.Define(func() tree.Behavior { return &decision.Branch{} })
+		return e.Define(func() tree.Behavior { return &deciding.Branch{} })
 	})
 
 // IfUnsure returns a control that runs a child and gives its status. If a deciding node at or

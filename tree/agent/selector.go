@@ -9,6 +9,7 @@ import (
 	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
@@ -153,7 +154,7 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 		}
 		best := s.verdict.Index
 		if !s.verdict.sure {
-			if decision.Raise(place) {
+			if deciding.Raise(place) {
 				return tree.Running, nil
 			}
 			best = s.branches

@@ -11,6 +11,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 	"github.com/sapwood/sapwood/tree/internal/service"
 	"github.com/sapwood/sapwood/tree/internal/turn"
 )
@@ -93,7 +94,7 @@ func (r Rail) question(place *tree.Place) sapwood.Question {
 	if r.Threshold != 0 && r.Threshold != 0.5 {
 		question.Threshold = max(r.Threshold, 1-r.Threshold)
 	}
-	question.Threshold = decision.Threshold(place, question.Threshold)
+	question.Threshold = deciding.Threshold(place, question.Threshold)
 	return question
 }
 
@@ -118,7 +119,7 @@ func (c *conversation) refusal(ctx context.Context, rails []*tree.Place, text st
 	for _, place := range rails {
 		questions = append(questions, railAt(place).question(place))
 	}
-	decided, err := decision.All(decision.For(ctx, rails...), c.decider, sapwood.Input{Text: text}, questions...)
+	decided, err := decision.All(deciding.For(ctx, rails...), c.decider, sapwood.Input{Text: text}, questions...)
 	if turn.TooLong(err) {
 		return cmp.Or(outermost.Refusal, defaultRefusal), nil
 	}
@@ -128,7 +129,7 @@ func (c *conversation) refusal(ctx context.Context, rails []*tree.Place, text st
 	for i, answer := range decided.Answers {
 		rail := railAt(rails[i])
 		passes := decision.ProbabilityOfYes(answer) < cmp.Or(rail.Threshold, 0.5) // which a NaN is not
-		if !answer.Sure && decision.BranchOf(rails[i]) != nil {
+		if !answer.Sure && deciding.BranchOf(rails[i]) != nil {
 			err = &doubt{rails[i], answer.Option}
 		} else if !passes {
 			return cmp.Or(rail.Refusal, defaultRefusal), nil

@@ -14,6 +14,7 @@ import (
 	"github.com/sapwood/sapwood/internal/toolcall"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 )
 
 // A toolRun is the calls that come before one reply.
@@ -78,7 +79,7 @@ func (r *toolRun) inquire(call toolcall.Call) error {
 		return nil
 	case call.Sure:
 		return counterQuestion(call.Question())
-	case decision.BranchOf(r.place) != nil:
+	case deciding.BranchOf(r.place) != nil:
 		return &doubt{r.place, describeCall(call)}
 	}
 	return counterQuestion(confirmation(call))

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 )
 
 // A trail watches the places below a Conversation, and notes the results that each has
@@ -113,7 +113,7 @@ func (t *trail) enter(place *tree.Place) <-chan struct{} {
 	switch {
 	case len(v.toReplay) > 0 && v.toReplay[0].Status == givenUp:
 		place.Assume(tree.Failure)
-		decision.Raise(place)
+		deciding.Raise(place)
 		v.toReplay = nil
 		t.takeUp()
 	case len(v.toReplay) > 0:
@@ -171,7 +171,7 @@ func (t *trail) leave(place *tree.Place, _, to tree.Status) {
 		return
 	}
 	v.active = false
-	if decision.IsGivenUp(place) {
+	if deciding.IsGivenUp(place) {
 		v.results = []result{{Status: givenUp}}
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/meaning"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 )
 
 // A doubt is the error of background work whose decision is unsure, at a place that has an IfUnsure.
@@ -22,8 +23,8 @@ func (d *doubt) Error() string { return fmt.Sprintf("%s is unsure", d.place.Path
 
 // raise has the IfUnsure take over, with the guess in context.guess.
 func (d *doubt) raise(*tree.Place) (tree.Status, error) {
-	decision.Raise(d.place)
-	branch := decision.BranchOf(d.place)
+	deciding.Raise(d.place)
+	branch := deciding.BranchOf(d.place)
 	if c, err := of(branch); err == nil {
 		c.context(branch)["guess"] = d.guess
 	}
@@ -40,7 +41,7 @@ func orDoubt(finish tree.Finish, err error) (tree.Finish, error) {
 
 // pickOne returns the index of the option that the model finds likeliest, and perhaps a doubt about it.
 func (c *conversation) pickOne(ctx context.Context, place *tree.Place, input sapwood.Input, question sapwood.Question) (int, error) {
-	question.Threshold = decision.Threshold(place, 0)
+	question.Threshold = deciding.Threshold(place, 0)
 	answer, err := decision.One(ctx, c.decider, input, question)
 	if err != nil {
 		return 0, err
@@ -49,7 +50,7 @@ func (c *conversation) pickOne(ctx context.Context, place *tree.Place, input sap
 	if index < 0 {
 		return 0, fmt.Errorf("the model answered %.40q, which is no option", answer.Option)
 	}
-	if !answer.Sure && decision.BranchOf(place) != nil {
+	if !answer.Sure && deciding.BranchOf(place) != nil {
 		return index, &doubt{place, answer.Option}
 	}
 	return index, nil
@@ -137,7 +138,7 @@ func (a *asking) weighGuess(m understanding) bool {
 }
 
 func takesDoubts(question *tree.Place) bool {
-	return unsureRouteAbove(question) != nil || decision.BranchOf(question) != nil
+	return unsureRouteAbove(question) != nil || deciding.BranchOf(question) != nil
 }
 
 // settleProposal deals with a yes or a no to a proposal, and reports whether the message was

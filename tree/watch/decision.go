@@ -11,6 +11,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 )
 
 // noneLabel stands for [sapwood.None] in a recording and on the page.
@@ -35,7 +36,7 @@ func (c chooser) Decide(ctx context.Context, asked sapwood.DecideRequest) (decid
 	}
 	var calls []*openCall
 	for i, question := range asked.Questions {
-		calls = append(calls, c.watcher.begin(decision.Asker(ctx, i), decideRequest(asked.Input, question)))
+		calls = append(calls, c.watcher.begin(deciding.Asker(ctx, i), decideRequest(asked.Input, question)))
 	}
 	err = errPanicked
 	defer func() {
@@ -55,7 +56,7 @@ func (c chooser) FirstRelease() decision.FirstRelease { return decision.FirstRel
 func recordAnswer(asked request, given sapwood.Answer, used sapwood.Usage) answer {
 	recorded := answer{Text: labelOf(given.Option), Probabilities: numbers(given.Probabilities), Unsure: !given.Sure, Usage: usage(used)}
 	recorded.Index = max(slices.Index(asked.Completions, recorded.Text), 0)
-	if given.Threshold != decision.Likeliest {
+	if given.Threshold != deciding.Likeliest {
 		recorded.Threshold = given.Threshold
 	}
 	return recorded
@@ -75,7 +76,7 @@ func (r *Replay) Decide(ctx context.Context, asked sapwood.DecideRequest) (sapwo
 			if r.version == 1 {
 				request = firstRequestOf(request, question)
 			}
-			recorded, err := r.playAt(ctx, decision.Asker(ctx, i), request, nil)
+			recorded, err := r.playAt(ctx, deciding.Asker(ctx, i), request, nil)
 			if err != nil {
 				failures[i] = err
 				return

@@ -1,6 +1,8 @@
-package decision
+// Package deciding ties a decision to its place in a tree: whose question it is, and where a doubt goes.
+package deciding
 
 import (
+	"context"
 	"math"
 
 	"github.com/sapwood/sapwood/tree"
@@ -75,4 +77,19 @@ func Raise(place *tree.Place) bool {
 func IsGivenUp(place *tree.Place) bool {
 	branch := guarding(place)
 	return branch != nil && branch.raised
+}
+
+type askersKey struct{}
+
+// For says whose each question of a request is, where that is not the node that sends it.
+func For(ctx context.Context, askers ...*tree.Place) context.Context {
+	return context.WithValue(ctx, askersKey{}, askers)
+}
+
+// Asker returns the place that a request's question is for, or nil outside a tree.
+func Asker(ctx context.Context, question int) *tree.Place {
+	if askers, _ := ctx.Value(askersKey{}).([]*tree.Place); question < len(askers) {
+		return askers[question]
+	}
+	return tree.PlaceOf(ctx)
 }
