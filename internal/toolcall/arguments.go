@@ -12,8 +12,8 @@ import (
 	"github.com/sapwood/sapwood/internal/grammar"
 )
 
-// fill returns a call of a tool, with the arguments that were given.
-func (f *finder) fill(ctx context.Context, tool Tool) (Call, error) {
+// fill returns a call of a tool, with the arguments that were given. The request begins at the message start.
+func (f *finder) fill(ctx context.Context, tool Tool, start int) (Call, error) {
 	if _, err := grammar.Compile(tool.Schema); err != nil {
 		return Call{}, &sapwood.RequestError{Err: fmt.Errorf("the parameters of the tool %s cannot be used: %w", tool.Name, err)}
 	}
@@ -27,7 +27,7 @@ func (f *finder) fill(ctx context.Context, tool Tool) (Call, error) {
 		return Call{}, err
 	}
 
-	c := f.newChecker(tool, written)
+	c := f.newChecker(tool, written, start)
 	given, missing, err := c.check(ctx, written, parameters, "input")
 	if given == nil {
 		given = map[string]any{}
@@ -69,9 +69,13 @@ func (f *finder) write(ctx context.Context, tool Tool, parameters schema) (any, 
 		fmt.Fprintf(&task, "\nAlready done: %s %s, which gave %s", done.Tool, oneLine(string(done.Arguments)), encode(done.Report))
 	}
 
+	form := parameters.withNulls()
+	if f.Forced { // nobody can be asked for what the model overlooks, and what it invents is still taken out
+		form = tool.Schema
+	}
 	messages := append(slices.Clip(worked), sapwood.Message{Role: sapwood.User, Content: task.String()})
 	reply, err := f.generator.Generate(ctx, sapwood.GenerateRequest{
-		Prompt: sapwood.Chat(messages...), Schema: parameters.withNulls(), MaxTokens: cmp.Or(f.MaxTokens, 512), Reserve: 64,
+		Prompt: sapwood.Chat(messages...), Schema: form, MaxTokens: cmp.Or(f.MaxTokens, 512), Reserve: 64,
 	})
 	f.count(reply.Usage)
 	if err != nil {
