@@ -22,7 +22,7 @@ type parrot struct {
 
 func (p *parrot) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	return stub.Decider(func(text string, question sapwood.Question) (string, float64) {
-		if question.Kind != sapwood.Predicate || strings.Contains(text, "rude") {
+		if question.None != nil || strings.Contains(text, "rude") {
 			return question.Answers()[0], 1
 		}
 		return sapwood.No, 1

@@ -127,9 +127,14 @@ func (s *stage) Choose(context.Context, sapwood.ChooseRequest) (sapwood.Choice, 
 	return sapwood.Choice{}, errors.ErrUnsupported
 }
 
-// Decide picks the first option.
+// Decide picks the first intent or tool, and the last option of any other question.
 func (s *stage) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
-	first := func(_ string, question sapwood.Question) (string, float64) { return question.Answers()[0], 1 }
+	first := func(_ string, question sapwood.Question) (string, float64) {
+		if question.None == nil {
+			return "", 1
+		}
+		return question.Answers()[0], 1
+	}
 	return stub.Decider(first).Decide(ctx, request)
 }
 

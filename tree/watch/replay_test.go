@@ -65,7 +65,7 @@ func TestEveryKindOfCallReplaysExactly(t *testing.T) {
 			say(m.Score(ctx, sapwood.ScoreRequest{Prompt: prompt, Completions: []string{"a", "bb"}}))
 		}
 		say(m.Decide(ctx, sapwood.DecideRequest{Input: sapwood.Input{Text: "bye"}, Questions: []sapwood.Question{
-			{Name: "a", Text: "Leaving?"}, {Text: "Leaving?", Threshold: 0.9}, {Options: []sapwood.Option{{Name: "x"}}, None: &sapwood.Option{}},
+			{Name: "a", Text: "Leaving?"}, {Text: "Going?", Threshold: 0.9}, {Options: []sapwood.Option{{Name: "x"}}, None: &sapwood.Option{}},
 		}}))
 		say(m.Likelihood(ctx, sapwood.LikelihoodRequest{Text: "text", Window: 8}))
 		say(m.Generate(ctx, sapwood.GenerateRequest{Prompt: sapwood.Text("not streamed")}))
