@@ -14,6 +14,7 @@ import (
 	"github.com/sapwood/sapwood/internal/toolcall"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/dialog/internal/template"
+	"github.com/sapwood/sapwood/tree/internal/deciding"
 )
 
 // A toolRun is the calls that come before one reply.
@@ -53,7 +54,11 @@ func (r *toolRun) run(ctx context.Context, history []sapwood.Message) error {
 			}
 			break
 		}
-		gave, err := r.call(ctx, r.tool(call.Tool), string(call.Arguments))
+		index := slices.IndexFunc(r.tools, func(tool Tool) bool { return tool.name == call.Tool })
+		if index < 0 {
+			return fmt.Errorf("the model called %.40q, which is not among the tools", call.Tool)
+		}
+		gave, err := r.call(ctx, r.tools[index], string(call.Arguments))
 		if err != nil {
 			return err
 		}
@@ -61,10 +66,6 @@ func (r *toolRun) run(ctx context.Context, history []sapwood.Message) error {
 	}
 	r.steps = 0
 	return ctx.Err()
-}
-
-func (r *toolRun) tool(name string) Tool {
-	return r.tools[slices.IndexFunc(r.tools, func(tool Tool) bool { return tool.name == name })]
 }
 
 // inquire returns what to ask about a call that is not ready. After a call, the reply comes
@@ -78,7 +79,7 @@ func (r *toolRun) inquire(call toolcall.Call) error {
 		return nil
 	case call.Sure:
 		return counterQuestion(call.Question())
-	case decision.BranchOf(r.place) != nil:
+	case deciding.BranchOf(r.place) != nil:
 		return &doubt{r.place, describeCall(call)}
 	}
 	return counterQuestion(confirmation(call))
