@@ -7,8 +7,12 @@ import (
 )
 
 // Within fails a test that allocates more than so many MiB from now to its end. That
-// counts what is freed meanwhile, so it bounds most kinds of work too.
+// counts what is freed meanwhile, so it bounds most kinds of work too. The limit holds
+// in the ordinary test run, and not under the race detector.
 func Within(t testing.TB, mebibytes uint64) {
+	if !countsAreTrue {
+		return
+	}
 	before := allocated()
 	t.Cleanup(func() {
 		if used := (allocated() - before) >> 20; used > mebibytes {
