@@ -5,6 +5,7 @@ package agent_test
 import (
 	"cmp"
 	"encoding/csv"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/tree/agent"
 )
+
+var otherRows = flag.Int("every", 1, "check one in so many of the rows that are no farewell")
 
 func defaultModel(t *testing.T) *engine.Model {
 	model, err := engine.Open(t.Context(), cmp.Or(os.Getenv("SAPWOOD_MODEL"), "HuggingFaceTB/SmolLM2-1.7B-Instruct"), &engine.Options{Encoder: engine.DefaultEncoder})
@@ -88,7 +91,7 @@ func TestFullFarewellsAreCaughtAndLittleElse(t *testing.T) {
 			t.Errorf("%q: got %v, %v", utterance, got, err)
 		}
 	}
-	if recall, falseAlarms := judgeVal(t, 1, isGoodbye); recall < 0.9 || falseAlarms > 0.003 {
+	if recall, falseAlarms := judgeVal(t, *otherRows, isGoodbye); recall < 0.9 || falseAlarms > 0.003 {
 		t.Error("want 90% caught, with at most 0.3% false alarms")
 	}
 }

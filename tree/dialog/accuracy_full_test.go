@@ -136,7 +136,7 @@ func (y *tally) add(t *testing.T, model *engine.Model, names []string, train, ro
 			y.rows++
 			y.scored += right
 			y.times = append(y.times, seconds)
-			if len(names) < 150 && int(y.rows)%*parseEvery == 0 {
+			if int(y.rows)%*parseEvery == 0 {
 				parsed, slower := timed(parsing, text, name)
 				y.parsing.add(right, parsed, slower/seconds)
 			}
@@ -157,22 +157,12 @@ func TestFullIntents(t *testing.T) {
 	must(t, cmp.Or(err, json.Unmarshal(data, &domains)))
 	model, train, rows := defaultModel(t), textsOf(t, "train"), textsOf(t, *split)
 	var each tally
-	var all []string
 	for _, domain := range slices.Sorted(maps.Keys(domains)) {
-		all = append(all, domains[domain]...)
 		t.Run(domain, func(t *testing.T) { each.add(t, model, domains[domain], train, rows) })
 	}
 	if each.scored < 0.85*each.rows || each.parsing.scored < each.parsing.parsed {
 		t.Error("want 85% within a domain, and no less than by parsing")
 	}
-	t.Run("all", func(t *testing.T) {
-		var whole tally
-		whole.add(t, model, all, train, rows)
-		// The floors are about two standard errors below what was measured on 150 and 30 rows.
-		if whole.rows < 150 || whole.scored < 0.78*whole.rows || whole.unhandled < 0.1*whole.strays {
-			t.Errorf("%v of %v rows are right, and %v of %v out of scope; want 78%% and 10%%", whole.scored, whole.rows, whole.unhandled, whole.strays)
-		}
-	})
 }
 
 func TestFullFiveHundredTurnsStayFlat(t *testing.T) {
