@@ -28,7 +28,7 @@ const (
 
 // opinionOf returns nil if the encoder has nothing to go on.
 func (d *Decider) opinionOf(ctx context.Context, q *question, in *input) (*opinion, error) {
-	if d.options.Embedder == nil || q.shape == inputFirst || !q.hasExampleOfEach() {
+	if d.options.Embedder == nil || !q.usesEncoder() || !isMostlyLatin(in.text) {
 		return nil, nil
 	}
 	m, err := d.metricOf(ctx, q)
@@ -60,9 +60,19 @@ func (d *Decider) opinionOf(ctx context.Context, q *question, in *input) (*opini
 	return o, nil
 }
 
-// hasExampleOfEach is false of a predicate with examples of only one answer.
-func (q *question) hasExampleOfEach() bool {
-	return q.Kind != sapwood.Predicate || q.given > 0 && q.examples[0].answer != q.examples[q.given-1].answer
+// UsesEncoder reports whether an encoder can change the answers to a question that [Check] accepts.
+func UsesEncoder(asked sapwood.Question) bool {
+	return newQuestion(formOf(asked), "", false).usesEncoder()
+}
+
+func (q *question) usesEncoder() bool {
+	switch {
+	case q.shape == inputFirst:
+		return false
+	case q.Kind == sapwood.Predicate: // it needs an example of each answer
+		return q.examples[0].answer != q.examples[q.given-1].answer
+	}
+	return true
 }
 
 // isFitted reports whether there are enough examples for the encoder's probabilities to hold.

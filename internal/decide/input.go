@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"unicode"
 
 	"github.com/sapwood/sapwood"
 )
@@ -60,6 +61,22 @@ func quote(text string) string { return strconv.Quote(oneLine(text)) }
 
 // standsAlone reports whether the last message's text is the whole input.
 func (in *input) standsAlone() bool { return in.earlier == "" && in.images == nil }
+
+// isMostlyLatin reports whether an encoder for English can read a text. To one, most Chinese words
+// and all emoji are the same unknown token, so it would take "继续" (go on) for "停止" (stop).
+func isMostlyLatin(text string) bool {
+	var latin, other int
+	for _, r := range text {
+		switch {
+		case unicode.Is(unicode.Latin, r), unicode.IsDigit(r):
+			latin++
+		case unicode.IsLetter(r), unicode.Is(unicode.So, r):
+			other++
+		}
+	}
+	const lettersPerSign = 3 // one sign of another script may be a whole word
+	return latin >= lettersPerSign*other
+}
 
 // encode sets the vector, once for all the questions. It leaves out what the person forbids,
 // since an encoder takes "don't stop, keep going" for a stop.

@@ -61,7 +61,7 @@ func (q *question) twistedLessons() (lessons []lesson) {
 	label := func(i int) string { return q.labels[i%q.options()] }
 	example := func(i int) string {
 		at := slices.IndexFunc(q.examples, func(e example) bool { return e.answer == i%q.options() })
-		return clip(q.examples[at].text)
+		return clip(q.examples[at].text, exampleLength)
 	}
 	add := func(answer, format string, parts ...any) {
 		lessons = append(lessons, lesson{q.ask(textInput(fmt.Sprintf(format, parts...))), answer})

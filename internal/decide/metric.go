@@ -25,8 +25,10 @@ type metric struct {
 	examples [][]float32 // the vectors of the question's examples
 }
 
-// clip keeps an example inside any encoder's context.
-func clip(text string) string { return fmt.Sprintf("%.250s", text) }
+// exampleLength is how many of an example's characters are read. That many fit most encoders.
+const exampleLength = 250
+
+func clip(text string, length int) string { return fmt.Sprintf("%.*s", length, text) }
 
 func (d *Decider) metricOf(ctx context.Context, q *question) (*metric, error) {
 	return q.metric.get(ctx, func() (*metric, error) {
@@ -55,13 +57,19 @@ func (d *Decider) metricOf(ctx context.Context, q *question) (*metric, error) {
 	})
 }
 
+// embed cuts the examples shorter until they fit the encoder. One character may be several tokens, as in Korean.
 func (d *Decider) embed(ctx context.Context, examples []example, keep bool) ([][]float32, error) {
-	var texts []string
-	for _, e := range examples {
-		texts = append(texts, clip(e.text))
+	for length := exampleLength; ; length /= 2 {
+		var texts []string
+		for _, e := range examples {
+			texts = append(texts, clip(e.text, length))
+		}
+		embedded, err := d.options.Embedder.Embed(ctx, sapwood.EmbedRequest{Texts: texts, Keep: keep})
+		_, tooLong := errors.AsType[*sapwood.ContextError](err)
+		if !tooLong || length == 1 {
+			return embedded.Vectors, err
+		}
 	}
-	embedded, err := d.options.Embedder.Embed(ctx, sapwood.EmbedRequest{Texts: texts, Keep: keep})
-	return embedded.Vectors, err
 }
 
 // fitVersion goes up with any change to how a metric or a stance is fitted, so that no stored one outlives it.

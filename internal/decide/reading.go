@@ -95,7 +95,7 @@ func (r *reading) shortlistBySpelling() {
 }
 
 func (r *reading) show(e example) {
-	e.text = clip(e.text)
+	e.text = clip(e.text, exampleLength)
 	r.nearest = slices.Insert(r.nearest, 0, e)
 }
 
