@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/sapwood/sapwood"
 )
 
@@ -15,8 +17,10 @@ import (
 const (
 	maxQuestions = 1000
 	maxOptions   = 1000
-	maxExamples  = 50_000   // of one question
+	maxExamples  = 50_000   // of all its questions
 	maxBytes     = 16 << 20 // of all its texts
+	// Each question's prompt has a copy of the input.
+	maxCopiedBytes = 64 << 20
 )
 
 // Check returns the error that Decide would give for a request that is wrong.
@@ -32,10 +36,7 @@ func checkRequest(request sapwood.DecideRequest) error {
 	if count := len(request.Questions); count == 0 || count > maxQuestions {
 		return fmt.Errorf("there are %d questions, and there must be 1 to %d", count, maxQuestions)
 	}
-	if size := bytesOf(request); size > maxBytes {
-		return fmt.Errorf("the input and questions have %d bytes, and may have %d", size, maxBytes)
-	}
-	err := checkInput(request.Input)
+	err := errors.Join(checkSize(request), checkInput(request.Input))
 	if err != nil {
 		return err
 	}
@@ -51,21 +52,31 @@ func checkRequest(request sapwood.DecideRequest) error {
 	return nil
 }
 
-func bytesOf(request sapwood.DecideRequest) int {
-	size := len(request.Input.Text) + len(request.Input.JSON)
+func checkSize(request sapwood.DecideRequest) error {
+	inputBytes := len(request.Input.Text) + len(request.Input.JSON)
 	for _, message := range request.Input.Messages {
-		size += len(message.Content)
+		inputBytes += len(message.Role) + len(message.Content)
 	}
+	allBytes, examples := inputBytes, 0
 	for _, q := range request.Questions {
-		size += len(q.Text)
+		allBytes += len(q.Text)
 		for _, option := range withNone(q) {
-			size += len(option.Name) + len(option.Description)
+			allBytes += len(option.Name) + len(option.Description)
+			examples += len(option.Examples)
 			for _, example := range option.Examples {
-				size += len(example)
+				allBytes += len(example)
 			}
 		}
 	}
-	return size
+	switch questions := len(request.Questions); {
+	case allBytes > maxBytes:
+		return fmt.Errorf("the input and questions have %d bytes, and may have %d", allBytes, maxBytes)
+	case examples > maxExamples:
+		return fmt.Errorf("the questions have %d examples, and may have %d", examples, maxExamples)
+	case inputBytes > maxCopiedBytes/questions:
+		return fmt.Errorf("an input of %d bytes may have %d questions, and has %d; ask fewer at once", inputBytes, maxCopiedBytes/inputBytes, questions)
+	}
+	return nil
 }
 
 func withNone(q sapwood.Question) []sapwood.Option {
@@ -123,18 +134,25 @@ func checkOptions(q sapwood.Question) error {
 		}
 		names[option.Name] = true
 	}
-	examples := 0
-	for _, option := range withNone(q) {
-		examples += len(option.Examples)
+	return nil
+}
+
+func isProbability(p float64) bool { return p >= 0 && p <= 1 }
+
+// checkChoice returns an error unless a model gave a probability for each of some answers.
+func checkChoice(choice sapwood.Choice, answers int) error {
+	given := choice.Probabilities
+	if len(given) != answers {
+		return fmt.Errorf("the model gave %d probabilities for %d answers", len(given), answers)
 	}
-	if examples > maxExamples {
-		return fmt.Errorf("it has %d examples, and may have %d", examples, maxExamples)
+	sum := floats.Sum(given)
+	if math.IsNaN(sum) || math.IsInf(sum, 0) || sum == 0 || slices.Min(given) < 0 {
+		return fmt.Errorf("the model gave %.3g, which are not probabilities", given)
 	}
 	return nil
 }
 
 func checkNumbers(q sapwood.Question) error {
-	isProbability := func(p float64) bool { return p >= 0 && p <= 1 }
 	if !isProbability(q.Threshold) {
 		return fmt.Errorf("its threshold is %v; give a probability, from 0 to 1", q.Threshold)
 	}
@@ -149,8 +167,8 @@ func checkNumbers(q sapwood.Question) error {
 		return fmt.Errorf("its calibration's temperature is %v; give one from 0.001 to 1000", c.Temperature)
 	}
 	for name, bias := range c.Bias {
-		if math.IsNaN(bias) || math.IsInf(bias, 0) {
-			return fmt.Errorf("its calibration's bias for %q is %v", name, bias)
+		if math.IsNaN(bias) || math.Abs(bias) > 1e3 {
+			return fmt.Errorf("its calibration's bias for %q is %v; give one from -1000 to 1000", name, bias)
 		}
 	}
 	return nil

@@ -107,8 +107,9 @@ func (d *Decider) consult(ctx context.Context, readings []*reading, chatOnly boo
 	}
 	var usage sapwood.Usage
 	for i, choice := range choices {
-		if len(choice.Probabilities) != len(requests[i].Completions) {
-			return usage, fmt.Errorf("the model gave %d probabilities for %d answers", len(choice.Probabilities), len(requests[i].Completions))
+		err := checkChoice(choice, len(requests[i].Completions))
+		if err != nil {
+			return usage, err
 		}
 		usage.PromptTokens += choice.Usage.PromptTokens
 		usage.CachedTokens += choice.Usage.CachedTokens

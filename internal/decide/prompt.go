@@ -66,19 +66,29 @@ func distinctStarts(labels []string) (starts []string) {
 	sorted := slices.Sorted(slices.Values(labels))
 	for _, label := range labels {
 		at, _ := slices.BinarySearch(sorted, label)
-		neighbours := sorted[max(at-1, 0):min(at+2, len(sorted))]
-		start := label + "\n"
-		for end := range label + " " {
-			shares := func(other string) bool { return other != label && strings.HasPrefix(other, label[:end]) }
-			endsWord := end > 0 && (end == len(label) || label[end] == ' ')
-			if endsWord && !slices.ContainsFunc(neighbours, shares) {
-				start = label[:end]
-				break
-			}
+		shared := 0 // the most bytes that another label starts with too
+		if at > 0 {
+			shared = sharedBytes(label, sorted[at-1])
 		}
-		starts = append(starts, start)
+		if at+1 < len(sorted) {
+			shared = max(shared, sharedBytes(label, sorted[at+1]))
+		}
+		if shared == len(label) {
+			starts = append(starts, label+"\n")
+			continue
+		}
+		restOfWord, _, _ := strings.Cut(label[shared+1:], " ")
+		starts = append(starts, label[:shared+1]+restOfWord)
 	}
 	return starts
+}
+
+// sharedBytes returns the length of the start that two texts have in common.
+func sharedBytes(a, b string) (count int) {
+	for count < min(len(a), len(b)) && a[count] == b[count] {
+		count++
+	}
+	return count
 }
 
 // quiz asks which of some options an input has, after the question's own lessons and some examples.
