@@ -18,9 +18,9 @@ func Conclude(q sapwood.Question, probabilities []float64) sapwood.Answer {
 	names := q.Answers()
 	a := sapwood.Answer{Name: q.Name, Probabilities: probabilities, Threshold: q.Threshold}
 	if c := q.Calibration; c != nil {
-		logits := logarithms(probabilities)
+		logits := make([]float64, len(names))
 		for i, name := range names {
-			logits[i] = logits[i]/c.Temperature + c.Bias[name]
+			logits[i] = math.Log(probabilities[i])/c.Temperature + c.Bias[name] // a zero stays zero, as in a fit
 		}
 		a.Probabilities = softmax(logits)
 		a.Threshold = cmp.Or(a.Threshold, c.Threshold)

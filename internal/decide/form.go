@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -75,7 +74,7 @@ func (f form) indexOf(name string) int {
 
 func (f form) key() string {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(f) // strings cannot fail
+	fmt.Fprintf(hash, "%#v", f)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 

@@ -54,8 +54,8 @@ type question struct {
 	metric   once[*metric]
 	spelling func() *spellingIndex
 	lessons  func() []lesson // those that are shown for every input
-	// empty is the model's answer to an empty input, once it has given one.
-	empty atomic.Pointer[[]float64]
+	// The model's logits for an empty input, once it has given them. They differ with how it is asked.
+	emptyInList, emptyInChat atomic.Pointer[[]float64]
 }
 
 func newQuestion(f form, key string, keep bool) *question {

@@ -3,6 +3,7 @@ package decide
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -21,6 +22,7 @@ type reading struct {
 	// The places of its requests among those of all the readings, or -1: for the input, for an
 	// empty input, and for what the input forbids.
 	inputAt, emptyAt, forbiddenAt int
+	empty                         *atomic.Pointer[[]float64] // the question's, for the way that it is asked
 
 	probabilities []float64 // in the form's order, once they are known
 }
@@ -106,10 +108,14 @@ func (r *reading) appendRequests(requests []sapwood.ChooseRequest, asChat bool) 
 		return len(requests) - 1
 	}
 	r.emptyAt, r.forbiddenAt = -1, -1
+	r.empty = &r.emptyInList
+	if asChat {
+		r.empty = &r.emptyInChat
+	}
 	isFixed := len(r.candidates) == r.options()
 	if r.empty.Load() == nil && isFixed && r.in.images == nil {
 		// It holds nothing that a person said, and all that every input's prompt starts with.
-		empty := r.quiz(textInput(""), r.candidates, nil).request(asChat)
+		empty := r.quiz(textInput(""), upTo(r.options()), nil).request(asChat)
 		empty.Keep = r.keep
 		empty.Pin = r.pin()
 		r.emptyAt = add(empty)
