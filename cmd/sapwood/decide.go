@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine"
+	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/labelled"
 	"github.com/sapwood/sapwood/labelled/questions"
 )
@@ -124,6 +126,11 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 			all = append(all, task.Question)
 		}
 	}
+	for _, q := range all {
+		if err := decide.Check(sapwood.DecideRequest{Questions: []sapwood.Question{q}}); err != nil {
+			return err
+		}
+	}
 	saved, err := d.readCalibrations()
 	if err != nil {
 		return err
@@ -131,7 +138,7 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	if err := d.checkChart(); err != nil {
 		return err
 	}
-	d.model.needsEncoder = slices.ContainsFunc(all, questions.HasExamples)
+	d.model.needsEncoder = slices.ContainsFunc(all, decide.UsesEncoder)
 	m, err := d.model.openAny(ctx, d.model.name)
 	if err != nil {
 		return err
@@ -140,6 +147,11 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	identity, err := d.model.identity(ctx, m)
 	if err != nil {
 		return err
+	}
+	if local, ok := m.(*engine.Model); ok && slices.ContainsFunc(d.asked, decide.SharesLessons) {
+		if _, err := local.Decide(ctx, sharedLessons); err != nil {
+			return err
+		}
 	}
 	if d.fit {
 		return d.fitTasks(ctx, m, identity, tasks, saved)
@@ -167,6 +179,10 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 		return d.answer(ctx, m, all, line)
 	})
 }
+
+// sharedLessons loads from disk the start that all short questions' prompts have. A flag's own
+// question is not kept, since a script may have put a person's words in it.
+var sharedLessons = sapwood.DecideRequest{Questions: []sapwood.Question{{Text: "Is it empty?", Keep: true}}}
 
 // questions returns the file's, and then those of the flags.
 func (d *decideFlags) questions() (all []sapwood.Question, err error) {
@@ -238,7 +254,10 @@ func (d *decideFlags) answer(ctx context.Context, m sapwood.Decider, all []sapwo
 	}
 	if !d.json {
 		for _, a := range decision.Answers {
-			certainty := map[bool]string{true: "sure", false: "unsure"}[a.Sure]
+			certainty := "unsure"
+			if a.Sure {
+				certainty = "sure"
+			}
 			fmt.Fprintf(stdout, "%s\t%s\t%.4f\t%s\n", cellOf(a.Name), cellOf(a.Option), a.Probability, certainty)
 		}
 		return nil
@@ -246,7 +265,8 @@ func (d *decideFlags) answer(ctx context.Context, m sapwood.Decider, all []sapwo
 
 	var answers []jsonAnswer
 	for i, a := range decision.Answers {
-		out := jsonAnswer{a.Name, a.Option, a.Probability, a.Sure, a.Threshold, nil, map[string]float64{}}
+		out := jsonAnswer{Name: a.Name, Answer: a.Option, Probability: a.Probability, Sure: a.Sure, Threshold: a.Threshold}
+		out.Probabilities = map[string]float64{}
 		if all[i].Kind == sapwood.Rating {
 			out.Level = &a.Level
 		}

@@ -92,6 +92,11 @@ func (q *question) chooseShape() shape {
 	return questionFirst
 }
 
+// SharesLessons reports whether a question's prompt starts as that of any short question does.
+func SharesLessons(asked sapwood.Question) bool {
+	return newQuestion(formOf(asked), "", false).spellsOut()
+}
+
 func (q *question) add(e example) {
 	folded := fold(e.text)
 	if folded == "" {

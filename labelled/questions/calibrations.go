@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/labelled/internal/textfile"
 )
 
@@ -30,17 +31,12 @@ type Model struct {
 	Encoder string // "" for none
 }
 
-// answering leaves out the encoder where it has no part, which is where a question has no examples.
+// answering leaves out the encoder where it has no part.
 func (m Model) answering(q sapwood.Question) string {
-	if m.Encoder == "" || !HasExamples(q) {
+	if m.Encoder == "" || !decide.UsesEncoder(q) {
 		return m.Name
 	}
 	return m.Name + ", encoder " + m.Encoder
-}
-
-// HasExamples reports whether any of a question's options has some, and so an encoder is of use.
-func HasExamples(q sapwood.Question) bool {
-	return slices.ContainsFunc(q.Options, func(option sapwood.Option) bool { return len(option.Examples) > 0 })
 }
 
 type calibrationFile struct {

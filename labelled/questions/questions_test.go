@@ -100,3 +100,12 @@ func TestACalibrationHoldsUntilItsQuestionOrModelChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEncoderCountsForAnOrderThatHasNoExamples(t *testing.T) {
+	order := []sapwood.Question{{Name: "order", Options: []sapwood.Option{{Name: "stop"}, {Name: "go on"}}}}
+	var saved Calibrations
+	saved.Set(order[0], Model{Name: "small"}, sapwood.Calibration{Temperature: 2})
+	if stale := saved.Apply(order, Model{Name: "small", Encoder: "mini"}); len(stale) != 1 {
+		t.Errorf("a fit that was made with no encoder gave %v", stale)
+	}
+}
