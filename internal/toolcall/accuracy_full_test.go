@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine"
 )
 
@@ -127,5 +128,28 @@ func TestFullToolsAreCalledOnlyWhenAskedFor(t *testing.T) {
 				t.Error("want at least 85% right, and at most 2 unasked calls")
 			}
 		})
+	}
+}
+
+func TestFullAFigureInTheSystemMessageIsNoArgument(t *testing.T) {
+	model, err := engine.Open(t.Context(), "HuggingFaceTB/SmolLM2-1.7B-Instruct", &engine.Options{Encoder: engine.DefaultEncoder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer model.Close()
+	tools := []Tool{
+		{Name: "transfer", Description: "Sends money to a person.", Schema: bank[0].Schema},
+		{Name: "balance", Description: "Gives the balance of an account.", Schema: bank[1].Schema},
+		{Name: "freeze_card", Description: "Freezes the user's card.", Schema: bank[1].Schema},
+	}
+	for system, said := range map[string]string{
+		"You are a bank's assistant. The daily limit is 500 euros.":     "Send some money to Bo",
+		"You are a bank's assistant. The user's balance is 1200 euros.": "Please transfer money to Ann",
+	} {
+		messages := []sapwood.Message{{Role: sapwood.System, Content: system}, {Role: sapwood.User, Content: said}}
+		call, err := Find(t.Context(), model, model, Request{Messages: messages, Tools: tools})
+		if err != nil || call.Tool != "transfer" || len(call.Missing) != 1 {
+			t.Errorf("%q gave %s %s, %v", said, call.Tool, call.Arguments, err)
+		}
 	}
 }

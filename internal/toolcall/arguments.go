@@ -23,26 +23,27 @@ func (f *finder) fill(ctx context.Context, tool Tool, start int) (Call, error) {
 	if len(parameters.names()) == 0 && parameters.keywords["additionalProperties"] == false {
 		return Call{Tool: tool.Name, Arguments: json.RawMessage("{}")}, nil
 	}
-	attempt := func(form json.RawMessage) (Call, error) {
+	attempt := func(form json.RawMessage, results []Result) (Call, error) {
 		written, err := f.write(ctx, tool, parameters, form)
 		if err != nil {
 			return Call{}, err
 		}
-		given, missing, err := f.newChecker(tool, written, start).check(ctx, written, parameters, "input")
+		given, missing, err := f.newChecker(tool, written, start, results).check(ctx, written, parameters, "input")
 		if given == nil {
 			given = map[string]any{}
 		}
 		return Call{Tool: tool.Name, Arguments: encode(given), Missing: missing}, err
 	}
 	if f.Forced { // nobody can be asked for what the model overlooks, and what it invents is still taken out
-		return attempt(tool.Schema)
+		return attempt(tool.Schema, f.Done)
 	}
-	first, err := attempt(parameters.withNulls())
+	first, err := attempt(parameters.withNulls(), f.Done)
 	if err != nil || len(first.Missing) == 0 {
 		return first, err
 	}
 	// A small model also writes null for what was given. Made to write a value, it often finds it.
-	second, err := attempt(tool.Schema)
+	// If there is none it takes any figure in sight, such as a balance, so the tools' results no longer count.
+	second, err := attempt(tool.Schema, nil)
 	if errors.Is(err, sapwood.ErrUnfinished) || err == nil && len(second.Missing) >= len(first.Missing) {
 		return first, nil
 	}

@@ -16,20 +16,21 @@ type checker struct {
 	*finder
 	tool    Tool
 	written []string // each string and number that the model wrote
-	// current is what the request itself holds, and earlier what the conversation held before it.
+	// current is what the request itself holds, and earlier what the rest of the conversation does.
+	// That includes the system's message, whose "the limit is 500" is no amount to send.
 	current, earlier evidence
 }
 
-func (f *finder) newChecker(tool Tool, written any, start int) *checker {
+func (f *finder) newChecker(tool Tool, written any, start int, results []Result) *checker {
 	var current, earlier []string
 	for i, message := range f.Messages {
-		if message.Role == sapwood.System || message.Role == sapwood.User && i >= start {
+		if message.Role == sapwood.User && i >= start {
 			current = append(current, message.Content)
 		} else {
 			earlier = append(earlier, message.Content)
 		}
 	}
-	for _, done := range f.Done {
+	for _, done := range results {
 		current = append(current, done.Report)
 	}
 	return &checker{f, tool, leavesOf(encode(written)), newEvidence(current...), newEvidence(earlier...)}
@@ -56,7 +57,9 @@ func (c *checker) check(ctx context.Context, value any, s schema, name string) (
 func (c *checker) checkObject(ctx context.Context, object map[string]any, s schema) (any, []Argument, error) {
 	given := map[string]any{}
 	var missing []Argument
-	for _, name := range slices.Sorted(maps.Keys(object)) {
+	names := slices.AppendSeq(s.names(), maps.Keys(object)) // a remote model may leave out one that is required
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		property := s.property(name)
 		member, lacking, err := c.check(ctx, object[name], property, name)
 		switch {

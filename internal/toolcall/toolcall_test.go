@@ -182,3 +182,28 @@ func TestAnArgumentThatTheModelOverlooksIsNotAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestAFigureThatThePersonDidNotSayIsNotTakenForAnArgument(t *testing.T) {
+	const askAmount = "Please tell me the amount (In euros)."
+	model := script{picks: []string{"transfer"}, writes: `{"amount": 500, "to": "Bo"}`, denies: "amount"}
+	limit := sapwood.Message{Role: sapwood.System, Content: "The daily limit is 500 euros."}
+	if got := outcome(t, model, Request{Messages: append([]sapwood.Message{limit}, conversation("Send Bo some money")...)}); got != askAmount {
+		t.Errorf("with a limit in the system message, got %s", got)
+	}
+
+	request := Request{Messages: conversation("Send Bo some money"), Tools: bank, Done: []Result{{Tool: "balance", Report: "500 euros"}}}
+	if call, err := Find(t.Context(), model, shirker{model}, request); err != nil || call.Ready() {
+		t.Errorf("a model that was made to write an amount took a report's: %s, %v", call.Arguments, err)
+	}
+	request.Messages = conversation("Send Bo all that I have")
+	if call, err := Find(t.Context(), model, model, request); err != nil || !call.Ready() {
+		t.Errorf("a model that chose a report's amount gave %+v, %v", call, err)
+	}
+}
+
+func TestARequiredArgumentThatTheModelLeavesOutIsAskedFor(t *testing.T) {
+	model := script{picks: []string{"transfer"}, writes: `{"to": "Bo"}`}
+	if got := outcome(t, model, Request{Messages: conversation("Send Bo some money")}); got != "Please tell me the amount (In euros)." {
+		t.Errorf("got %s", got)
+	}
+}
