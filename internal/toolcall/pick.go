@@ -68,8 +68,32 @@ var mentions = []string{
 	"No need to %s", "Which options are there for %s?", "I'll %s myself later", "Why did you %s?",
 }
 
+// With fewer options than this, nearly all that the model is shown has the answer None, and it misses plain requests.
+const leastOptions = 3
+
+// decoys make up that number. To pick one is to pick no tool.
+var decoys = []Tool{
+	{Name: "knit_scarf", Description: "Knits a woollen scarf."},
+	{Name: "polish_telescope", Description: "Polishes the mirror of a telescope."},
+	{Name: "tune_harp", Description: "Tunes the strings of a harp."},
+}
+
+func withDecoys(tools []Tool) []Tool {
+	tools = slices.Clone(tools)
+	for _, decoy := range decoys {
+		isTaken := slices.ContainsFunc(tools, func(tool Tool) bool { return tool.Name == decoy.Name })
+		if len(tools) < leastOptions && !isTaken {
+			tools = append(tools, decoy)
+		}
+	}
+	return tools
+}
+
 func (f *finder) question(tools []Tool) sapwood.Question {
 	which := sapwood.Question{Name: "tool", Threshold: threshold, Keep: f.Keep}
+	if !f.Forced {
+		tools = withDecoys(tools)
+	}
 	var names []string
 	for _, tool := range tools {
 		which.Options = append(which.Options, sapwood.Option{Name: tool.Name, Description: tool.Description})
