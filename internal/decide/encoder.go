@@ -60,8 +60,11 @@ func (d *Decider) opinionOf(ctx context.Context, q *question, in *input) (*opini
 	return o, nil
 }
 
-// UsesEncoder reports whether an encoder can change the answers to a question that [Check] accepts.
+// UsesEncoder reports whether an encoder can change the answers to a question.
 func UsesEncoder(asked sapwood.Question) bool {
+	if checkKind(asked) != nil {
+		return false
+	}
 	return newQuestion(formOf(asked), "", false).usesEncoder()
 }
 

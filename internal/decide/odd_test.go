@@ -146,3 +146,9 @@ func TestDistinctStarts(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAWrongQuestionUsesNoEncoder(t *testing.T) {
+	if UsesEncoder(sapwood.Question{Kind: sapwood.Predicate, Text: "?", Options: []sapwood.Option{{Name: "maybe"}}}) {
+		t.Error("it does")
+	}
+}
