@@ -98,5 +98,6 @@ var farewellQuestion = sapwood.Question{Kind: sapwood.OneOf, Text: decision.Fare
 		"he waved goodbye and drove off", "my brother is off to Italy next week", "our guests said good night and went home",
 		"my aunt hung up without saying bye", "the captain told us goodbye at the gate", "Tom said bye and shut the door",
 		"they wished me farewell yesterday", "she had to leave early",
+		"I said bye to the neighbours last week", "I kissed my son goodbye at the school gate", "I said farewell to my old boss on Friday",
 	}},
 }}
