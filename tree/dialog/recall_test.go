@@ -74,3 +74,12 @@ func TestAReplyDoesWithoutAnEncoderThatFails(t *testing.T) {
 		play(t, options, always(Reply("", nil)), "> One. / Ok. / > Two. / Ok. / > Three. / Ok. / > Four. / Ok.")
 	}
 }
+
+func TestWhatIsSaidAgainIsRecalledAsTheLatest(t *testing.T) {
+	history := open(t, HistoryOptions{Window: 1, Embedder: &tallyingEncoder{}})
+	must(t, history.Add(t.Context(), fromUser("My ferret is upstairs."), fromUser("My ferret is outside."), fromUser("My ferret is upstairs.")))
+	recalled := history.Recall(t.Context(), []sapwood.Message{fromUser("Find my ferret.")})
+	if len(recalled) != 2 || recalled[1].Content != "My ferret is upstairs." {
+		t.Errorf("it recalled %v", recalled)
+	}
+}

@@ -42,7 +42,7 @@ type Past struct {
 
 	mutex    sync.Mutex
 	passages []*passage // the oldest first
-	known    map[sapwood.Message]bool
+	known    map[sapwood.Message]*passage
 	indexing *indexing // or nil
 	disabled bool      // it is closed, or the model has no encoder
 }
@@ -74,7 +74,7 @@ func PastFor(model any) *Past {
 	if !ok {
 		return nil
 	}
-	return &Past{embedder: embedder, known: map[sapwood.Message]bool{}}
+	return &Past{embedder: embedder, known: map[sapwood.Message]*passage{}}
 }
 
 // passagesOf returns the sentences of some messages.
@@ -117,11 +117,18 @@ func (p *Past) Add(messages ...sapwood.Message) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, m := range passagesOf(messages) {
-		if p.known[m] || p.disabled {
-			continue
+		if p.disabled {
+			return
 		}
-		p.known[m] = true
-		p.passages = append(p.passages, newPassage(m))
+		next := p.known[m]
+		if next == nil {
+			next = newPassage(m)
+			p.known[m] = next
+		} else { // what is said again is the latest word on its subject
+			at := slices.Index(p.passages, next)
+			p.passages = slices.Delete(p.passages, at, at+1)
+		}
+		p.passages = append(p.passages, next)
 		if len(p.passages) > MaxPassages {
 			delete(p.known, p.passages[0].Message)
 			p.passages[0] = nil
