@@ -324,3 +324,12 @@ func FuzzValues(f *testing.F) {
 		}
 	})
 }
+
+func TestPolitenessPutsNothingOff(t *testing.T) {
+	answers(t, "What would you like?", []Entity{OneOf("drink", "tea", "coffee")}, map[string]string{
+		"bring me a large coffee when you have a moment": "coffee", "tea when you get a chance": "tea", "a tea, when you can": "tea",
+		"when you have a minute, bring me tea": "tea", "coffee if you have time": "coffee", "coffee once you're free please": "coffee",
+
+		"tea when I get back": again, "coffee when you have finished the lab": again, "tea when you can see me": again,
+	})
+}

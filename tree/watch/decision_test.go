@@ -96,14 +96,15 @@ func TestTheFirstReleasesIntentsRailsAndPlansReplay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var said []string
 		channel := dialog.Channel{OnReply: func(text string) { said = append(said, text) }, Lines: typing(
-			"do I need an   umbrella today?", "You useless fool.", "please cut the grass", "pick the plums for me", "my cousin plays the tuba")}
+			"do I need an   umbrella today?", "You useless fool.", "please cut the grass", "pick the plums for me",
+			"bring me a large coffee when you have a moment", "my cousin plays the tuba")}
 		var registry btxml.Registry
 		registry.Add(btxml.Agent{Chooser: replay, Generator: replay, Channel: channel}.Models()...)
 		root, err := registry.Load("testdata/dialog-1.xml")
 		must(t, err)
 		_, err = tree.New(root, nil).Run(t.Context(), 20*time.Millisecond)
 		must(t, err)
-		const want = "It is sunny. Hush. Be nice. Mowing. Then mowing. Picking plums. Then mowing. Then picking plums. Pardon?"
+		const want = "It is sunny. Hush. Be nice. Mowing. Then mowing. Picking plums. Then mowing. Then picking plums. One large coffee. Pardon?"
 		if got := strings.Join(said, " "); got != want {
 			t.Errorf("it said %s", got)
 		}
@@ -117,4 +118,22 @@ func typing(texts ...string) <-chan string {
 	}
 	close(lines)
 	return lines
+}
+
+// The first release made the recording, of a scripted model that sees a puppy in the first picture.
+func TestTheFirstReleasesQuestionsAboutImagesReplay(t *testing.T) {
+	recording, err := os.ReadFile("testdata/image-1.jsonl")
+	must(t, err)
+	replay, err := NewReplay(bytes.NewReader(recording))
+	must(t, err)
+	camera := tree.NewKey[sapwood.Image]("camera", "")
+	for file, want := range map[string]tree.Status{"GIF89a puppy": tree.Success, "GIF89a kitten": tree.Failure} {
+		image, err := sapwood.ReadImage(strings.NewReader(file))
+		must(t, err)
+		bt := tree.New(agent.AskImage(replay, camera, "Is there a puppy?"), nil)
+		camera.Set(bt.Board(), image)
+		if got, err := bt.Run(t.Context(), time.Millisecond); got != want || err != nil {
+			t.Errorf("for %s, got %v, %v", file, got, err)
+		}
+	}
 }

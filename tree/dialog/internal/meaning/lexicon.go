@@ -1,6 +1,9 @@
 package meaning
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 func setOf(words string) map[string]bool {
 	set := map[string]bool{}
@@ -129,6 +132,29 @@ var roles = func() map[string]role {
 	return all
 }()
 
+// courtesy matches what is only politeness, if it ends its clause: "when you have a moment"
+// puts nothing off, and "when you can see me" does.
+var courtesy = regexp.MustCompile(`^(when|once|if) you (can|are (ready|free|able)|` +
+	`(have|get|have got) (a|the|some)? ?(moment|minute|second|sec|chance|time))$`)
+
+const longestCourtesy = 6
+
+func courtesyAt(words []word, first int) (phrase, bool) {
+	text := words[first].text
+	for last := first + 1; last < min(first+longestCourtesy, len(words)); last++ {
+		text += " " + words[last].text
+		next := ""
+		if last+1 < len(words) {
+			next = words[last+1].text
+		}
+		endsClause := next == "" || isPunctuation(next) || next == "please" || next == "thanks"
+		if endsClause && courtesy.MatchString(text) {
+			return phrase{idiom, first, last}, true
+		}
+	}
+	return phrase{}, false
+}
+
 // findPhrases takes the longest phrase at each word, and marks the words that it takes.
 func findPhrases(words []word) []phrase {
 	var found []phrase
@@ -148,6 +174,9 @@ func findPhrases(words []word) []phrase {
 }
 
 func phraseAt(words []word, first int) (longest phrase, found bool) {
+	if p, isCourtesy := courtesyAt(words, first); isCourtesy {
+		return p, true
+	}
 	text := ""
 	for last := first; last < min(first+longestPhrase, len(words)); last++ {
 		text += words[last].text

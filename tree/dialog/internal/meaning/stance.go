@@ -151,7 +151,7 @@ func (m *Message) isAsked(s span) bool {
 	switch {
 	case first == s.first:
 		return s.Interjection && m.text(s.last+1) == "?" // "sure?"
-	case m.words[first].inPhrase && opener != "when": // "how about"
+	case m.words[first].inPhrase && (opener != "when" || m.words[first].phrase.role == idiom): // "how about"
 		return false
 	case questionWords[opener]:
 		return true
