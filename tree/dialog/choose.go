@@ -55,11 +55,13 @@ func (a *asking) bestMatch(r *reading, intent string) pick {
 	var best pick
 	tied := false
 	weight := 1.0
+	isStop := a.preemptsFor(r, intent)
 	for _, level := range a.levels() {
 		for _, child := range level.place.Children() {
 			isDetour := level != a
 			isOut := slices.Contains(level.Routes, child.Path()) || isDetour && routeOf(child.Node()).Intent.Name == ""
-			if isOut && !isPreempting(child) {
+			isOverruled := isStop && routeOf(child.Node()).Intent.Name == "" // "stop going to the lab"
+			if (isOut || isOverruled) && !isPreempting(child) {
 				continue
 			}
 			p, ok := level.match(child, intent, r)
@@ -80,6 +82,21 @@ func (a *asking) bestMatch(r *reading, intent string) pick {
 		return pick{}
 	}
 	return best
+}
+
+// preemptsFor reports whether a pre-empting route takes a message for its intent.
+func (a *asking) preemptsFor(r *reading, intent string) bool {
+	for _, level := range a.levels() {
+		for _, child := range level.place.Children() {
+			if !isPreempting(child) || routeOf(child.Node()).Intent.Name == "" {
+				continue
+			}
+			if _, matches := level.match(child, intent, r); matches {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // sharesWords reports whether two routes read the same part of a message.

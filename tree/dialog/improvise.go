@@ -164,7 +164,7 @@ func (m *improviser) start(c *conversation, place *tree.Place) error {
 	if err != nil {
 		return err
 	}
-	history := c.History.Load()
+	history := upToConfirmed(c.History.Load(), c.confirmedText())
 	m.job.Start(place, func(ctx context.Context) ([]step, error) { return m.plan(ctx, c, place, history, description) })
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/decision"
+	"github.com/sapwood/sapwood/tree/dialog/internal/meaning"
 )
 
 // An Intent is something that a person may mean. The model reads its name, so that
@@ -152,4 +153,18 @@ func (c *Classifier) classify(ctx context.Context, text string) (found, guess Cl
 		guess = Classification{c.question.Options[slices.Index(intents, best)].Name, best}
 	}
 	return Classification{Probability: 1 - best}, guess, nil
+}
+
+// classifyAnswer is classify for a reply to a question. The model looks for what the person wants
+// done, and finds nothing in "yes I am 20". Such a reply has the intent that "yes" alone has.
+func (c *Classifier) classifyAnswer(ctx context.Context, text string) (found, guess Classification, err error) {
+	found, guess, err = c.classify(ctx, text)
+	if c == nil || c.decider == nil || err != nil || found.Intent != "" || decision.FirstReleaseOf(c.decider) != nil {
+		return found, guess, err
+	}
+	word := meaning.OpeningYesOrNo(text)
+	if opening := c.exact(word); word != "" && opening.Intent != "" {
+		return opening, Classification{}, nil
+	}
+	return found, guess, nil
 }

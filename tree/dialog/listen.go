@@ -153,7 +153,7 @@ func (a *asking) understander(text string, confirms bool) func(context.Context) 
 	return func(ctx context.Context) (_ understanding, err error) {
 		m.refusal, err = c.refusal(ctx, rails, text)
 		if m.refusal == "" && err == nil && !needsNoIntent {
-			m.Classification, m.guess, err = classifier.classify(ctx, text)
+			m.Classification, m.guess, err = classifier.classifyAnswer(ctx, text)
 		}
 		if m.refusal == "" && err == nil && confirms {
 			m.agreement, err = c.agreement(ctx, text)

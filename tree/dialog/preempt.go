@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -14,9 +13,22 @@ import (
 // The messages stay in line for whichever question waits next. Only one for a pre-empting
 // route is taken out of turn.
 type overhearing struct {
-	checking tree.Job[tree.Finish]
-	checked  string          // the message of that job
+	checks   []*check
 	harmless map[string]bool // the messages in line that pre-empt nothing
+}
+
+// A check finds what a message in line means. A later message does not cancel it, or a person
+// who goes on shouting would put off their own stop.
+type check struct {
+	text string
+	job  tree.Job[understanding]
+}
+
+// maxChecks lets the newest message be checked without waiting for the one before it.
+const maxChecks = 2
+
+func (o *overhearing) isChecking(text string) bool {
+	return slices.ContainsFunc(o.checks, func(c *check) bool { return c.text == text })
 }
 
 func isPreempting(place *tree.Place) bool { return routeOf(place.Node()).Preempt }
@@ -37,15 +49,12 @@ func (a *asking) overhear() error {
 			c.waited++
 		}
 	}
-	finish, _, err := a.checking.Collect()
-	if finish != nil && err == nil {
-		_, err = finish(a.place)
-	}
+	err := a.collectChecks()
 	if err != nil || a.picked != nil || len(railsAbove(a.place, inputRail)) > 0 {
 		return err
 	}
 	for _, text := range slices.Backward(c.turns.Messages()) {
-		if a.harmless[text] || a.checking.Busy() && a.checked == text {
+		if a.harmless[text] || a.isChecking(text) {
 			continue
 		}
 		m := understanding{reading: read(text, c.entities), Classification: a.classifier.exact(text)}
@@ -54,6 +63,21 @@ func (a *asking) overhear() error {
 			break
 		}
 	}
+	return nil
+}
+
+func (a *asking) collectChecks() error {
+	for _, next := range a.checks {
+		m, done, err := next.job.Collect()
+		if err != nil {
+			return err
+		}
+		if done && a.weighOverheard(m) {
+			a.stopOverhearing()
+			return nil
+		}
+	}
+	a.checks = slices.DeleteFunc(a.checks, func(c *check) bool { return !c.job.Busy() })
 	return nil
 }
 
@@ -73,34 +97,26 @@ func (a *asking) checkNewest() {
 			continue
 		}
 		a.c.working = true
-		if !a.checking.Busy() || a.checked != text {
-			a.check(text)
+		if len(a.checks) < maxChecks && !a.isChecking(text) {
+			next := &check{text: text}
+			next.job.Start(a.place, a.understander(text, false))
+			a.checks = append(a.checks, next)
 		}
-		return
 	}
 }
 
-func (a *asking) check(text string) {
-	a.checked = text
-	understand := a.understander(text, false)
-	a.checking.Start(a.place, func(ctx context.Context) (tree.Finish, error) {
-		m, err := understand(ctx)
-		return func(*tree.Place) (tree.Status, error) {
-			a.weighOverheard(m)
-			return tree.Running, nil
-		}, err
-	})
-}
-
 func (a *asking) stopOverhearing() {
-	a.checking.Cancel()
+	for _, next := range a.checks {
+		next.job.Cancel()
+	}
+	a.checks = nil
 	clear(a.harmless)
 }
 
 // weighOverheard has a message pre-empt the running route, if it is for a route that does.
 func (a *asking) weighOverheard(m understanding) bool {
 	c := a.c
-	if m.Intent == "" && m.guess.Intent != "" && takesDoubts(a.place) {
+	if a.heedsGuess(m) {
 		m.Classification = m.guess
 	}
 	p := a.bestMatch(m.reading, m.Intent)

@@ -134,3 +134,50 @@ func TestASpokenStopPreempts(t *testing.T) {
 		}
 	})
 }
+
+func TestAStopThatNamesAValueIsStillAStop(t *testing.T) {
+	halts := 0
+	play(t, stopper().options(), errands(time.Hour, &halts), "> lab / To the lab. / > whoa, wait in the hall / Stopped. / > whoa, the lab / Stopped.")
+}
+
+func TestAGuessIsEnoughForAStopUnderAnyThreshold(t *testing.T) {
+	options := stopper().options()
+	options.Threshold = 0.8
+	root := Question("", &QuestionOptions{Loop: true},
+		on(OneOf("room", "lab"), Tell("Off."), tree.Sleep("", time.Second), Tell("Arrived.")),
+		On(Match{Intent: Intent{"stop", []string{"stop"}}, Preempt: true}, Tell("Stopped.")),
+	)
+	synctest.Test(t, func(t *testing.T) { play(t, options, root, "> lab / Off. / > er / Stopped. / > er / Stopped.") })
+}
+
+// A ponderer takes a second over each decision.
+type ponderer struct{ *fake }
+
+func (p ponderer) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	select {
+	case <-time.After(time.Second):
+		return p.fake.Decide(ctx, request)
+	case <-ctx.Done():
+		return sapwood.Decision{}, ctx.Err()
+	}
+}
+
+func TestMoreWordsDoNotPutOffAStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lines, halts := make(chan string, 1), 0
+		channel := Channel{Lines: lines, OnNotice: func(string) {}}
+		bt := tree.New(Conversation("", channel, &Options{Chooser: ponderer{stopper()}}, errands(time.Hour, &halts)), nil)
+		for _, line := range []string{"lab", "whoa", "hey", "look out", "mind the cat"} {
+			lines <- line
+			for range 15 {
+				_, err := bt.Tick(t.Context())
+				must(t, err)
+				time.Sleep(20 * time.Millisecond)
+			}
+		}
+		if halts != 1 {
+			t.Errorf("%d drives were halted, 1.2 s after a stop that takes 1 s to understand", halts)
+		}
+		must(t, errors.Join(bt.Halt(), bt.Wait(t.Context())))
+	})
+}

@@ -91,6 +91,7 @@ func (r replier) compose(u *utterance, history []sapwood.Message) error {
 	instructions, err := r.instructions.Render(c.scopes(u.place), template.Plain)
 	system := c.system(instructions)
 	tools := &toolRun{c: c, place: u.place, tools: r.tools, steps: cmp.Or(replySteps.Value(r.settings), 4), interrupted: c.requests.interruptedAt(u.place)}
+	tools.confirmed = c.confirmedText()
 	prompt := c.prompt(history, func(history []sapwood.Message) sapwood.GenerateRequest {
 		return r.request(chatOf(system, history, tools.results))
 	})

@@ -24,6 +24,7 @@ type toolRun struct {
 	tools       []Tool
 	steps       int       // the most calls, until they have been made
 	interrupted []sending // the calls that had been made when the conversation stopped
+	confirmed   string    // the message, if its intent was asked about
 
 	calls   []toolResult
 	results string
@@ -39,6 +40,7 @@ func (r *toolRun) run(ctx context.Context, history []sapwood.Message) error {
 	if err := r.resume(); err != nil {
 		return err
 	}
+	history = upToConfirmed(history, r.confirmed)
 	for len(r.calls) < r.steps {
 		call, err := r.next(ctx, history)
 		if err != nil {
@@ -121,7 +123,7 @@ func (r *toolRun) next(ctx context.Context, history []sapwood.Message) (toolcall
 	if agreement == sapwood.None {
 		return r.find(ctx, history)
 	}
-	call, err := r.find(ctx, history[:count-2])
+	call, err := r.next(ctx, history[:count-2])
 	call.Sure = confirmation(call) == history[count-2].Content
 	return call, err
 }

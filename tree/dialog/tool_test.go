@@ -57,6 +57,10 @@ func TestAToolIsCalledOnlyWhenAskedForWithWhatWasGiven(t *testing.T) {
 		didYouMean + "> go ahead / Right. / > yes / Right.": "[{20 Bo}]",
 		didYouMean + "> no / Right. / > yes / Right.":       "[]",
 		didYouMean + "> nice day / Right.":                  "[]",
+		didYouMean + "> go ahead, but with 30 / Right.":     "[]",
+		didYouMean + "> go ahead with thirty / Right.":      "[]",
+		didYouMean + "> go ahead tomorrow / Right.":         "[]",
+		didYouMean + "> go ahead, to Al / Right.":           "[]",
 	} {
 		reply, calls := bank()
 		_, options := newTeller(`{"amount": 20, "to": "Bo"}`)
@@ -97,5 +101,17 @@ func TestAnUnsureCallGoesToTheUnsureBranch(t *testing.T) {
 	play(t, options, always(agent.IfUnsure("", Reply("", reply), Tell("Not: {{ context.guess }}."))), "> I owe Bo 20 / Not: send money, with *")
 	if len(*calls) > 0 {
 		t.Errorf("the calls were %v", *calls)
+	}
+}
+
+func TestAConfirmedRouteCallsTheToolOfTheFirstMessage(t *testing.T) {
+	for _, question := range []string{"Did you mean: banking?", "Banking?"} {
+		reply, calls := bank()
+		model, options := newTeller(`{"amount": 20, "to": "Bo"}`)
+		model.picks["mate"] = "banking?"
+		root := Question("", nil, intent("banking", Reply("", reply)), OnUnsure(Tell(question)))
+		if play(t, options, root, "> pay Bo 20, mate / "+question+" / > yes / Right. / (end)"); fmt.Sprint(*calls) != "[{20 Bo}]" {
+			t.Errorf("after %q, the calls were %v", question, *calls)
+		}
 	}
 }

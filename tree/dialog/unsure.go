@@ -86,6 +86,9 @@ func (c *conversation) agreement(ctx context.Context, reply string) (string, err
 	if err != nil || !answer.Sure {
 		return sapwood.None, err
 	}
+	if answer.Option == sapwood.Yes && meaning.Amends(reply) { // that is no yes to what was proposed
+		return sapwood.None, nil
+	}
 	return answer.Option, nil
 }
 
@@ -104,7 +107,7 @@ func unsureRouteAbove(place *tree.Place) *tree.Place {
 // weighGuess deals with a message whose intent is only a guess, and reports whether it has. The
 // guess matters only if it leads to a route that the message would not take without it.
 func (a *asking) weighGuess(m understanding) bool {
-	if m.guess.Intent == "" || !takesDoubts(a.place) {
+	if !a.heedsGuess(m) {
 		return false
 	}
 	guessed := a.choose(m.reading, m.guess.Intent)
@@ -115,6 +118,9 @@ func (a *asking) weighGuess(m understanding) bool {
 	if guessed.preempts() { // stopping for nothing is better than asking on the move
 		a.handOver(m, guessed)
 		return true
+	}
+	if !takesDoubts(a.place) {
+		return false
 	}
 
 	a.Misses++
@@ -137,6 +143,15 @@ func (a *asking) weighGuess(m understanding) bool {
 	return true
 }
 
+// heedsGuess reports whether a message has a guess that counts. One that is more likely wrong
+// than right gives way to a route that takes the message's values.
+func (a *asking) heedsGuess(m understanding) bool {
+	if m.guess.Intent == "" {
+		return false
+	}
+	return m.guess.Probability >= 0.5 || len(a.bestMatch(m.reading, "").used) == 0
+}
+
 func takesDoubts(question *tree.Place) bool {
 	return unsureRouteAbove(question) != nil || deciding.BranchOf(question) != nil
 }
@@ -152,6 +167,31 @@ func (a *asking) settleProposal(m understanding, own pick) bool {
 	if m.agreement == sapwood.Yes {
 		a.Misses--
 		a.handOver(*proposed, a.choose(proposed.reading, proposed.Intent))
+		a.c.Message["confirmed"] = true
 	}
 	return true
+}
+
+// confirmedText returns the message that is being answered, if a yes to "did you mean…?" came after it.
+func (c *conversation) confirmedText() string {
+	if c.Message["confirmed"] != true {
+		return ""
+	}
+	text, _ := c.Message["text"].(string)
+	return text
+}
+
+// upToConfirmed ends a history at a confirmed message, if there is one, so that what is
+// decided about the last message is not decided about the yes.
+func upToConfirmed(history []sapwood.Message, confirmed string) []sapwood.Message {
+	if confirmed == "" {
+		return history
+	}
+	message := sapwood.Message{Role: sapwood.User, Content: confirmed}
+	for i, m := range slices.Backward(history) {
+		if m == message {
+			return history[:i+1]
+		}
+	}
+	return []sapwood.Message{message}
 }

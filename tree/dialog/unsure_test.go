@@ -3,6 +3,8 @@ package dialog
 import (
 	"testing"
 
+	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/testkit/stub"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/agent"
 )
@@ -80,4 +82,31 @@ func TestAConversationResumesInItsUnsureBranch(t *testing.T) {
 	for _, script := range []string{"Well? / > biggish / Once. / large?", "large? / > yes / Good. / (end)"} {
 		play(t, &Options{Chooser: hesitant(), History: open(t, HistoryOptions{Store: store})}, root, script)
 	}
+}
+
+func TestAConfirmedRouteDecidesAboutTheFirstMessage(t *testing.T) {
+	model := hesitant()
+	model.picks["hello"] = "wave"
+	size := sequence(Fill("context.size", "Which size?", []byte(`{"enum": ["large", "small"]}`)), Tell("{{ context.size }}."))
+	gesture := Improvise("", Improvisation{MaxSteps: 1}, Allow(Skill{Name: "wave"}, Tell("(waves)")), Allow(Skill{Name: "nod"}, Tell("(nods)")))
+	root := ask("Well?", intent("fetch_food", gesture, size), OnUnsure(Tell("Food?")))
+	play(t, model.options(), root, "Well? / > hello, I have a huge, peckish dog / Food? / > yes / (waves) / large. / (end)")
+}
+
+func TestAYesOrANoInMoreWordsNeedsNoExample(t *testing.T) {
+	root := ask("Right?", intent("yes", Tell("Good.")), intent("no", Tell("Pity.")), Otherwise(Tell("Pardon?")))
+	for reply, want := range map[string]string{
+		"yes I am 20": "Good.", "Yeah, that is my name": "Good.", "no, you misheard me": "Pity.", "nope": "Pity.",
+		"yes, but not now": "Pardon?", "no idea": "Pardon?", "okay so who is it": "Pardon?", "yes... no wait": "Pardon?",
+		"I didn't say yes": "Pardon?", "no onions": "Pardon?", "yes if it's a friend": "Pardon?", "yes?": "Good.",
+	} {
+		play(t, (&fake{}).options(), root, "Right? / > "+reply+" / "+want)
+	}
+}
+
+func TestAWeakGuessGivesWayToAValue(t *testing.T) {
+	options := &Options{Chooser: stub.Decider(func(string, sapwood.Question) (string, float64) { return sapwood.None, 0.5 })}
+	stop := On(Match{Intent: Intent{Name: "stop"}, Preempt: true}, Tell("Stopped."))
+	root := ask("Table?", on(Number("table"), Tell("Coming.")), stop, intent("help", Tell("Helping.")), OnUnsure(Tell("Did you mean it?")))
+	play(t, options, root, "Table? / > table 4, by the window / Coming.", "Table? / > eek / Stopped.")
 }

@@ -79,7 +79,7 @@ func buildValue(e *tree.Element, set func(*tree.Place, []byte) error) tree.Node 
 	}
 	return slow(func(c *conversation, place *tree.Place) (tree.Work, error) {
 		instruction, err := parsed.Render(c.scopes(place), template.Plain)
-		history := c.History.Load()
+		history := upToConfirmed(c.History.Load(), c.confirmedText())
 		return func(ctx context.Context) (_ tree.Finish, err error) {
 			var data []byte
 			if names != nil && c.decider != nil {

@@ -22,7 +22,7 @@
           </On>
           <OnChange>
             <Question name="confirm" prompts="So you are {{ context.age }}, and not {{ context.before.age }}?">
-              <On intent="yes" examples="yes | that's right | yes I am | yes, that is my age"><AlwaysSuccess/></On>
+              <On intent="yes" examples="yes | that's right"><AlwaysSuccess/></On>
               <On intent="no" examples="no | that's wrong"><AlwaysFailure/></On>
             </Question>
           </OnChange>
@@ -36,7 +36,7 @@
 
   <BehaviorTree ID="Leave">
     <Question name="leave" prompts="Is that all?">
-      <On intent="yes" examples="yes | that's right | that's all | yes I am | yes, that is my age"><Tell text="Goodbye!"/></On>
+      <On intent="yes" examples="yes | that's right | that's all"><Tell text="Goodbye!"/></On>
       <On intent="no" examples="no | not yet"><Tell text="That is all I know, though. Goodbye!"/></On>
     </Question>
   </BehaviorTree>

@@ -14,10 +14,7 @@
 // the rules cannot tell, they doubt: asking again is never wrong.
 package meaning
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Stance is what a person does with a value that they mention.
 type Stance int
@@ -184,23 +181,6 @@ func (m *Message) IsPlain() bool {
 func (m *Message) isContent(index int) bool {
 	w := m.words[index]
 	return !w.inPhrase && !w.inMention && !w.isFiller
-}
-
-// IsYesOrNo reports whether a text is no more than agreement or refusal, as "yes please" is.
-func IsYesOrNo(text string) bool {
-	m := Read(text, nil, nil)
-	isInterjection := func(w word) bool { return yeses[w.text] || noes[w.text] }
-	return m.IsPlain() && slices.ContainsFunc(m.words, isInterjection)
-}
-
-// YesOrNo reads a text that is no more than agreement, or no more than refusal.
-func YesOrNo(text string) (yes, ok bool) {
-	m := Read(text, nil, nil)
-	yes = slices.ContainsFunc(m.words, func(w word) bool { return yeses[w.text] })
-	no := slices.ContainsFunc(m.words, func(w word) bool { return noes[w.text] })
-	isNegation := func(w word) bool { return w.text == "not" || w.text == "never" || strings.HasSuffix(w.text, "n't") }
-	hasReservation := slices.ContainsFunc(m.words, isNegation) || strings.Contains(text, "?")
-	return yes, m.IsPlain() && yes != no && (no || !hasReservation)
 }
 
 // Excludes reports whether a text speaks of leaving something out, as "Any allergies?" does.
