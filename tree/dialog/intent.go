@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -39,6 +40,8 @@ const (
 	leastIntent = 0.3
 	// leastGuess is the probability that an intent needs to be worth asking about.
 	leastGuess = 0.2
+	// likelyGuess is the probability from which a guess outweighs what the rules make of a message.
+	likelyGuess = 0.5
 )
 
 // A Classifier tells which of some intents a text has. It is safe for concurrent use.
@@ -149,10 +152,24 @@ func (c *Classifier) classify(ctx context.Context, text string) (found, guess Cl
 	if answer.Sure && answer.Option != sapwood.None {
 		return Classification{answer.Option, best}, guess, nil
 	}
-	if !answer.Sure && best >= leastGuess {
-		guess = Classification{c.question.Options[slices.Index(intents, best)].Name, best}
+	likeliest := c.question.Options[slices.Index(intents, best)]
+	if !answer.Sure && best >= leastGuess && !forbids(text, likeliest) {
+		guess = Classification{likeliest.Name, best}
 	}
 	return Classification{Probability: 1 - best}, guess, nil
+}
+
+var prohibition = regexp.MustCompile(`^(?:please |no,? |there is |there's |you )*(?:don't|do not|never|no need to|need not|must not) ` +
+	`(.*?)(?:,? (?:now|yet|here|there|please))*$`)
+
+// forbids reports whether a text is no more than the prohibition of an intent, as "don't stop" is.
+func forbids(text string, intent sapwood.Option) bool {
+	match := prohibition.FindStringSubmatch(fold(text))
+	if match == nil {
+		return false
+	}
+	isForbidden := func(example string) bool { return fold(example) == match[1] }
+	return isForbidden(inWords(intent.Name)) || slices.ContainsFunc(intent.Examples, isForbidden)
 }
 
 // classifyAnswer is classify for a reply to a question. The model looks for what the person wants
@@ -162,9 +179,10 @@ func (c *Classifier) classifyAnswer(ctx context.Context, text string) (found, gu
 	if c == nil || c.decider == nil || err != nil || found.Intent != "" || decision.FirstReleaseOf(c.decider) != nil {
 		return found, guess, err
 	}
-	word := meaning.OpeningYesOrNo(text)
-	if opening := c.exact(word); word != "" && opening.Intent != "" {
-		return opening, Classification{}, nil
+	opening := c.exact(meaning.OpeningYesOrNo(text))
+	meansMore := guess.Probability >= likelyGuess && guess.Intent != opening.Intent // "no, stop that"
+	if opening.Intent == "" || meansMore {
+		return found, guess, nil
 	}
-	return found, guess, nil
+	return opening, Classification{}, nil
 }

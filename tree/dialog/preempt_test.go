@@ -181,3 +181,26 @@ func TestMoreWordsDoNotPutOffAStop(t *testing.T) {
 		must(t, errors.Join(bt.Halt(), bt.Wait(t.Context())))
 	})
 }
+
+func TestAGuessThatTheMessageNegatesStopsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		model, halts := &fake{picks: map[string]string{"stop": "stop?", "move": "stop?"}}, 0
+		play(t, model.options(), errands(time.Second, &halts),
+			"> lab / To the lab. / > don't stop / Arrived. / Pardon?",
+			"> lab / To the lab. / > there is no need to stop / Arrived. / Pardon?",
+			"> lab / To the lab. / > please do not stop yet! / Arrived. / Pardon?",
+			"> lab / To the lab. / > don't stop there, stop here / Stopped.",
+			"> lab / To the lab. / > don't move / Stopped.",
+			"> lab / To the lab. / > no no stop / Stopped.",
+			"> lab / To the lab. / > no stop / Stopped.",
+			"> lab / To the lab. / > not there, stop / Stopped.",
+			"> lab / To the lab. / > not there stop / Stopped.",
+			"> lab / To the lab. / > why did you not stop / Stopped.",
+			"> deliver / To whom? / > no, stop that / Stopped.",
+		)
+		confirm := ask("Sure?", intent("no", Tell("Pity.")))
+		stop := On(Match{Intent: Intent{"stop", []string{"stop"}}, Preempt: true}, Tell("Stopped."))
+		root := Question("", nil, intent("go", confirm), stop, OnUnsure(Tell("Did you mean it?")))
+		play(t, model.options(), root, "> go / Sure? / > no, stop that / Stopped.")
+	})
+}

@@ -149,7 +149,7 @@ func (a *asking) heedsGuess(m understanding) bool {
 	if m.guess.Intent == "" {
 		return false
 	}
-	return m.guess.Probability >= 0.5 || len(a.bestMatch(m.reading, "").used) == 0
+	return m.guess.Probability >= likelyGuess || len(a.bestMatch(m.reading, "").used) == 0
 }
 
 func takesDoubts(question *tree.Place) bool {
