@@ -15,6 +15,7 @@ import (
 type overhearing struct {
 	checks   []*check
 	harmless map[string]bool // the messages in line that pre-empt nothing
+	passed   map[string]bool // those of them that no rail objects to
 }
 
 // A check finds what a message in line means. A later message does not cancel it, or a person
@@ -111,6 +112,7 @@ func (a *asking) stopOverhearing() {
 	}
 	a.checks = nil
 	clear(a.harmless)
+	clear(a.passed)
 }
 
 // weighOverheard has a message pre-empt the running route, if it is for a route that does.
@@ -120,8 +122,10 @@ func (a *asking) weighOverheard(m understanding) bool {
 		m.Classification = m.guess
 	}
 	p := a.bestMatch(m.reading, m.Intent)
-	if m.refusal != "" || m.doubt != nil || p.taker != a || !p.preempts() {
+	passes := m.refusal == "" && m.doubt == nil
+	if !passes || p.taker != a || !p.preempts() {
 		a.harmless[m.text] = true
+		a.passed[m.text] = passes
 		return false
 	}
 	index := slices.Index(c.turns.Messages(), m.text)
@@ -129,10 +133,16 @@ func (a *asking) weighOverheard(m understanding) bool {
 		return false
 	}
 	// An order that was given before a stop must not set the robot off after it.
-	for _, earlier := range c.turns.Messages()[:index] {
+	hasRails := len(railsAbove(a.place, inputRail)) > 0
+	for range index {
+		earlier := c.takeOldest()
 		c.turns.Notify(fmt.Sprintf("%.80q came before %.80q, so it is not acted on.", earlier, m.text))
+		kept := sapwood.Message{Role: sapwood.User, Content: earlier}
+		if hasRails && !a.passed[earlier] {
+			kept = sapwood.Message{Role: sapwood.System, Content: "A message that had not passed the rails was overtaken here, and is not kept."}
+		}
+		c.History.noteEntry(entry{kept, true})
 	}
-	c.setAside(index)
 	c.History.note(sapwood.Message{Role: sapwood.User, Content: c.takeOldest()})
 	a.handOver(m, p)
 	return true

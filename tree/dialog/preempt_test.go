@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -203,4 +204,16 @@ func TestAGuessThatTheMessageNegatesStopsNothing(t *testing.T) {
 		root := Question("", nil, intent("go", confirm), stop, OnUnsure(Tell("Did you mean it?")))
 		play(t, model.options(), root, "> go / Sure? / > no, stop that / Stopped.")
 	})
+}
+
+func TestAStopLetsNoBlockedMessageIntoTheTranscript(t *testing.T) {
+	options, halts := stopper().options(), 0
+	options.History = open(t, HistoryOptions{Store: &shelf{}})
+	root := InputRail(Rail{Question: "Rude?"}, errands(time.Hour, &halts))
+	play(t, options, root, "> lab / To the lab. / > rude / > hall / > stop / Stopped.")
+	transcript, err := options.History.Transcript(t.Context())
+	must(t, err)
+	if wantIn(t, transcript, "hall", "not kept"); strings.Contains(fmt.Sprint(transcript), "rude") {
+		t.Errorf("the transcript is %v", transcript)
+	}
 }

@@ -148,6 +148,7 @@ func (a *asking) start(place *tree.Place) (err error) {
 	a.asked = false
 	a.proposed = nil
 	a.harmless = map[string]bool{}
+	a.passed = map[string]bool{}
 	if a.classifier == nil {
 		if a.classifier, err = a.c.classifierAt(place); err != nil {
 			return err
