@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -133,4 +134,86 @@ func TestASpokenStopPreempts(t *testing.T) {
 			t.Errorf("%d drives were halted, and the talk was %s", halts, got)
 		}
 	})
+}
+
+func TestAStopThatNamesAValueIsStillAStop(t *testing.T) {
+	halts := 0
+	play(t, stopper().options(), errands(time.Hour, &halts), "> lab / To the lab. / > whoa, wait in the hall / Stopped. / > whoa, the lab / Stopped.")
+}
+
+func TestAGuessIsEnoughForAStopUnderAnyThreshold(t *testing.T) {
+	options := stopper().options()
+	options.Threshold = 0.8
+	root := Question("", &QuestionOptions{Loop: true},
+		on(OneOf("room", "lab"), Tell("Off."), tree.Sleep("", time.Second), Tell("Arrived.")),
+		On(Match{Intent: Intent{"stop", []string{"stop"}}, Preempt: true}, Tell("Stopped.")),
+	)
+	synctest.Test(t, func(t *testing.T) { play(t, options, root, "> lab / Off. / > er / Stopped. / > er / Stopped.") })
+}
+
+// A ponderer takes a second over each decision.
+type ponderer struct{ *fake }
+
+func (p ponderer) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	select {
+	case <-time.After(time.Second):
+		return p.fake.Decide(ctx, request)
+	case <-ctx.Done():
+		return sapwood.Decision{}, ctx.Err()
+	}
+}
+
+func TestMoreWordsDoNotPutOffAStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lines, halts := make(chan string, 1), 0
+		channel := Channel{Lines: lines, OnNotice: func(string) {}}
+		bt := tree.New(Conversation("", channel, &Options{Chooser: ponderer{stopper()}}, errands(time.Hour, &halts)), nil)
+		for _, line := range []string{"lab", "whoa", "hey", "look out", "mind the cat"} {
+			lines <- line
+			for range 15 {
+				_, err := bt.Tick(t.Context())
+				must(t, err)
+				time.Sleep(20 * time.Millisecond)
+			}
+		}
+		if halts != 1 {
+			t.Errorf("%d drives were halted, 1.2 s after a stop that takes 1 s to understand", halts)
+		}
+		must(t, errors.Join(bt.Halt(), bt.Wait(t.Context())))
+	})
+}
+
+func TestAGuessThatTheMessageNegatesStopsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		model, halts := &fake{picks: map[string]string{"stop": "stop?", "move": "stop?"}}, 0
+		play(t, model.options(), errands(time.Second, &halts),
+			"> lab / To the lab. / > don't stop / Arrived. / Pardon?",
+			"> lab / To the lab. / > there is no need to stop / Arrived. / Pardon?",
+			"> lab / To the lab. / > please do not stop yet! / Arrived. / Pardon?",
+			"> lab / To the lab. / > don't stop there, stop here / Stopped.",
+			"> lab / To the lab. / > don't move / Stopped.",
+			"> lab / To the lab. / > no no stop / Stopped.",
+			"> lab / To the lab. / > no stop / Stopped.",
+			"> lab / To the lab. / > not there, stop / Stopped.",
+			"> lab / To the lab. / > not there stop / Stopped.",
+			"> lab / To the lab. / > why did you not stop / Stopped.",
+			"> deliver / To whom? / > no, stop that / Stopped.",
+		)
+		confirm := ask("Sure?", intent("no", Tell("Pity.")))
+		stop := On(Match{Intent: Intent{"stop", []string{"stop"}}, Preempt: true}, Tell("Stopped."))
+		root := Question("", nil, intent("go", confirm), stop, OnUnsure(Tell("Did you mean it?")))
+		play(t, model.options(), root, "> go / Sure? / > no, stop that / Stopped.")
+	})
+}
+
+func TestAStopLetsNoBlockedMessageIntoTheTranscript(t *testing.T) {
+	options, halts := stopper().options(), 0
+	options.History = open(t, HistoryOptions{Store: &shelf{}})
+	root := InputRail(Rail{Question: "Rude?"}, errands(time.Hour, &halts))
+	play(t, options, root, "> lab / To the lab. / > rude / > hall / > stop / Stopped.")
+	transcript, err := options.History.Transcript(t.Context())
+	must(t, err)
+	if wantIn(t, transcript, "hall", "not kept"); strings.Contains(fmt.Sprint(transcript), "rude") {
+		t.Errorf("the transcript is %v", transcript)
+	}
 }
