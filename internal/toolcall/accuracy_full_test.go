@@ -124,8 +124,8 @@ func measure(t *testing.T, path string) (share float64, unasked int) {
 func TestFullToolsAreCalledOnlyWhenAskedFor(t *testing.T) {
 	for _, name := range []string{"development", "single", "reported"} {
 		t.Run(name, func(t *testing.T) {
-			if share, unasked := measure(t, "testdata/"+name+".yaml"); share < 0.85 || unasked > 2 {
-				t.Error("want at least 85% right, and at most 2 unasked calls")
+			if share, unasked := measure(t, "testdata/"+name+".yaml"); share < 0.88 || unasked > 2 {
+				t.Error("want at least 88% right, and at most 2 unasked calls")
 			}
 		})
 	}

@@ -40,6 +40,9 @@ func (f *finder) newChecker(tool Tool, written any, start int, results []Result)
 // also returns what is missing.
 func (c *checker) check(ctx context.Context, value any, s schema, name string) (given any, missing []Argument, err error) {
 	absent := []Argument{{name, s.description()}}
+	if text, isText := value.(string); isText && len(s.listed()) == 0 {
+		value = c.unwrapped(text)
+	}
 	switch value := value.(type) {
 	case map[string]any:
 		return c.checkObject(ctx, value, s.forObject(value))
@@ -52,6 +55,16 @@ func (c *checker) check(ctx context.Context, value any, s schema, name string) (
 		}
 	}
 	return nil, absent, nil
+}
+
+// unwrapped takes off the marks that a model puts around a value, as in "{90210}", unless they were said.
+func (c *checker) unwrapped(text string) string {
+	wasSaid := slices.ContainsFunc(c.Messages, func(message sapwood.Message) bool { return strings.Contains(message.Content, text) })
+	wasReported := slices.ContainsFunc(c.Done, func(done Result) bool { return strings.Contains(done.Report, text) })
+	if wasSaid || wasReported {
+		return text
+	}
+	return strings.Trim(text, " {}[]<>\"`*$#:,")
 }
 
 func (c *checker) checkObject(ctx context.Context, object map[string]any, s schema) (any, []Argument, error) {

@@ -77,6 +77,8 @@ func TestOnlyArgumentsThatWereGivenAreKept(t *testing.T) {
 		{"Send Bo twenty-five", "transfer", `{"amount": 25, "to": "Bo", "note": null}`, "", `transfer {"amount":25,"to":"Bo"}`},
 		{"Send Bo 1,200.50", "transfer", `{"amount": 1200.5, "to": "Bo"}`, "", `transfer {"amount":1200.5,"to":"Bo"}`},
 		{"Pay Bo // Please tell me the amount. // 7", "transfer", `{"amount": 7, "to": "Bo"}`, "to", `transfer {"amount":7,"to":"Bo"}`},
+		{"Send 20 to 90210", "transfer", `{"amount": 20, "to": "{90210}"}`, "", `transfer {"amount":20,"to":"90210"}`},
+		{"Send 20 to #rent", "transfer", `{"amount": 20, "to": "#rent"}`, "", `transfer {"amount":20,"to":"#rent"}`},
 		{"Send Bo some money", "transfer", `{"amount": 100, "to": "Bo"}`, "", askAmount},
 		{"Send Bo 200", "transfer", `{"amount": 20, "to": "Bo"}`, "", askAmount},
 		{"Send Bo 2.5", "transfer", `{"amount": 5, "to": "Bo"}`, "", askAmount},
