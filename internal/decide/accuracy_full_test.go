@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -41,27 +40,29 @@ func openDecider(t *testing.T) sapwood.Decider {
 	return model
 }
 
-// A plainReading lists the options and any examples, asks, and takes the labels' probabilities as they come.
+// A plainReading lists the options, shows any examples as turns, and takes the labels' probabilities as they come.
 type plainReading struct{ model sapwood.Chooser }
 
 func (p plainReading) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
 	q := request.Questions[0]
-	task := q.Text + " Answer Yes or No."
+	messages := []sapwood.Message{{Role: sapwood.User, Content: fmt.Sprintf("%s Answer Yes or No.\nText: %q", q.Text, request.Input.Text)}}
 	labels := []string{"Yes", "No"}
 	if len(q.Options) > 0 {
-		task = "What does the person want? Answer with one of these:\n"
-		labels = nil
-		for _, option := range append(slices.Clip(q.Options), sapwood.Option{Name: "none"}) {
-			task += "- " + option.Name
-			if len(option.Examples) > 0 && len(q.Options) < 20 { // more would not fit in the context
-				task += fmt.Sprintf(", as in %q", option.Examples)
+		labels = q.Answers()
+		labels[len(q.Options)] = "none"
+		task := "Say what the person wants, as one of these: " + strings.Join(labels, ", ")
+		messages = []sapwood.Message{{Role: sapwood.System, Content: task}}
+		const mostExamples = 40 // those of a large set would not fit in the context
+		rounds := min(mostExamples/len(q.Options), len(q.Options[0].Examples))
+		for round := range rounds {
+			for _, option := range q.Options {
+				messages = append(messages, sapwood.Message{Role: sapwood.User, Content: option.Examples[round]})
+				messages = append(messages, sapwood.Message{Role: sapwood.Assistant, Content: option.Name})
 			}
-			task += "\n"
-			labels = append(labels, option.Name)
 		}
+		messages = append(messages, sapwood.Message{Role: sapwood.User, Content: request.Input.Text})
 	}
-	asked := sapwood.Message{Role: sapwood.User, Content: fmt.Sprintf("%s\nText: %q", task, request.Input.Text)}
-	choice, err := p.model.Choose(ctx, sapwood.ChooseRequest{Prompt: sapwood.Chat(asked), Completions: labels})
+	choice, err := p.model.Choose(ctx, sapwood.ChooseRequest{Prompt: sapwood.Chat(messages...), Completions: labels})
 	if err != nil {
 		return sapwood.Decision{}, err
 	}
