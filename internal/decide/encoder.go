@@ -28,7 +28,7 @@ const (
 
 // opinionOf returns nil if the encoder has nothing to go on.
 func (d *Decider) opinionOf(ctx context.Context, q *question, in *input) (*opinion, error) {
-	if d.options.Embedder == nil || !q.usesEncoder() || !isMostlyLatin(in.text) {
+	if d.options.Embedder == nil || !q.usesEncoder() || !in.isLatin {
 		return nil, nil
 	}
 	m, err := d.metricOf(ctx, q)
@@ -105,11 +105,11 @@ func (o *opinion) isClear(q *question, in *input) bool {
 		return isLikely
 	}
 
-	// "My card is not working" is a plain case of an option whose own examples are negated.
-	isNegated := negation().MatchString
-	if forbidden, _ := splitProhibition(in.text); forbidden != "" {
+	if in.forbidden != "" {
 		return false
 	}
+	// "My card is not working" is a plain case of an option whose own examples are negated.
+	isNegated := negation().MatchString
 	if isNegated(in.text) && (q.shape != shortlisted || !slices.ContainsFunc(q.Answers[answer].Examples, isNegated)) {
 		return false
 	}

@@ -19,6 +19,10 @@ type input struct {
 	earlier string // a line for each message before it
 	images  []sapwood.Image
 
+	// Set by newInput, once for all the questions.
+	forbidden, rest string // the text's parts, by splitProhibition
+	isLatin         bool
+
 	// Set by encode.
 	encoded       bool
 	vector        []float32 // nil if the encoder cannot read it
@@ -26,6 +30,14 @@ type input struct {
 }
 
 func newInput(given sapwood.Input) *input {
+	in := layOut(given)
+	in.forbidden, in.rest = splitProhibition(in.text)
+	in.isLatin = isMostlyLatin(in.text)
+	return in
+}
+
+// layOut returns an input with only what a prompt needs.
+func layOut(given sapwood.Input) *input {
 	if len(given.JSON) > 0 {
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, given.JSON) // it has been checked
@@ -85,8 +97,7 @@ func (in *input) encode(ctx context.Context, embedder sapwood.Embedder) error {
 		return nil
 	}
 	in.encoded = true
-	_, rest := splitProhibition(in.text)
-	embedded, err := embedder.Embed(ctx, sapwood.EmbedRequest{Texts: []string{rest}})
+	embedded, err := embedder.Embed(ctx, sapwood.EmbedRequest{Texts: []string{in.rest}})
 	if _, tooLong := errors.AsType[*sapwood.ContextError](err); tooLong {
 		return nil
 	}

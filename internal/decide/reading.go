@@ -121,8 +121,8 @@ func (r *reading) appendRequests(requests []sapwood.ChooseRequest, asChat bool) 
 		r.emptyAt = add(empty)
 	}
 	r.inputAt = add(r.quiz(r.in, r.candidates, r.nearest).request(asChat))
-	if forbidden, _ := splitProhibition(r.in.text); forbidden != "" && r.isRequest() {
-		r.forbiddenAt = add(r.quiz(textInput(forbidden), r.candidates, r.nearest).request(asChat))
+	if r.in.forbidden != "" && r.isRequest() {
+		r.forbiddenAt = add(r.quiz(textInput(r.in.forbidden), r.candidates, r.nearest).request(asChat))
 	}
 	return requests
 }
