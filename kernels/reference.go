@@ -20,7 +20,10 @@ func (Reference) Name() string { return "cpu (Go reference, 1 thread)" }
 
 // Load implements [op.Device].
 func (d Reference) Load(program *op.Program, _ op.Limits) (op.Runner, error) {
-	r := &reference{Reference: d, Program: program, cache: map[place]entry{}, buffers: make([][][]float32, len(program.Widths))}
+	r := &reference{
+		Reference: d, Program: program, cache: map[place]entry{}, traces: map[tracePlace][]float32{},
+		buffers: make([][][]float32, len(program.Widths)),
+	}
 	for _, o := range program.Ops {
 		if r.kernel(o) == nil {
 			return nil, op.Unsupported("reference", o)
@@ -32,7 +35,8 @@ func (d Reference) Load(program *op.Program, _ op.Limits) (op.Runner, error) {
 type reference struct {
 	Reference
 	*op.Program
-	cache map[place]entry
+	cache  map[place]entry
+	traces map[tracePlace][]float32
 
 	batch   *op.Batch
 	rows    []int         // the batch's row for each row of a buffer
@@ -90,6 +94,10 @@ func (r *reference) kernel(o op.Op) func() {
 		return func() { r.keep(o) }
 	case op.Attend:
 		return func() { r.attend(o) }
+	case op.ShortConv:
+		return func() { r.shortConv(o) }
+	case op.Delta:
+		return func() { r.delta(o) }
 	case op.Narrow:
 		return func() { r.narrow(o) }
 	case op.Head:
