@@ -15,7 +15,7 @@ func (r *reference) rope(o op.Rope) {
 				norm = o.KeyNorm
 			}
 			normalise(head, norm)
-			r.rotate(head, r.batch.Positions[row])
+			r.rotate(head, o.Frequencies, r.batch.Positions[row])
 		}
 	}
 	r.keep(op.Keep{In: o.QKV, Layer: o.Layer})
@@ -32,8 +32,8 @@ func (r *reference) keep(o op.Keep) {
 	}
 }
 
-func (r *reference) rotate(head []float32, position int32) {
-	for i, frequency := range r.RopeFrequencies {
+func (r *reference) rotate(head, frequencies []float32, position int32) {
+	for i, frequency := range frequencies {
 		sin, cos := math.Sincos(float64(float32(position) * frequency))
 		a, b := float64(head[i]), float64(head[i+r.HeadSize/2])
 		head[i], head[i+r.HeadSize/2] = float32(a*cos-b*sin), float32(b*cos+a*sin)

@@ -1,10 +1,6 @@
 package kernels
 
-import (
-	"math"
-
-	"github.com/sapwood/sapwood/internal/op"
-)
+import "github.com/sapwood/sapwood/internal/op"
 
 func (r *reference) input(o op.Input) {
 	for i := range r.rows {
@@ -43,5 +39,3 @@ func (r *reference) layerNorm(o op.LayerNorm) {
 		}
 	}
 }
-
-func gelu(x float32) float32 { return x * float32(math.Erfc(-float64(x)/math.Sqrt2)) / 2 }

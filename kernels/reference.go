@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -82,6 +83,8 @@ func (r *reference) kernel(o op.Op) func() {
 		return func() { r.overlap(o) }
 	case op.LayerNorm:
 		return func() { r.layerNorm(o) }
+	case op.AddNorm:
+		return func() { r.addNorm(o) }
 	case op.MatMul:
 		return func() { r.matMul(o) }
 	case op.Rope:
@@ -102,7 +105,25 @@ func (r *reference) kernel(o op.Op) func() {
 
 func (r *reference) embed(o op.Embed) {
 	for row, token := range r.batch.Tokens {
-		unpackRow(r.buffers[o.Out][row], o.Table, int(token))
+		out := r.buffers[o.Out][row]
+		if token < 0 {
+			copy(out, r.batch.Input[int(-1-token)*len(out):])
+			continue
+		}
+		unpackRow(out, o.Table, int(token))
+		for j := range out {
+			out[j] *= cmp.Or(o.Scale, 1)
+		}
+	}
+}
+
+func (r *reference) addNorm(o op.AddNorm) {
+	for i := range r.rows {
+		normed := slices.Clone(r.buffers[o.In][i])
+		normalise(normed, o.Norm)
+		for j, value := range normed {
+			r.buffers[o.Out][i][j] += value
+		}
 	}
 }
 
@@ -133,6 +154,8 @@ func (r *reference) matMul(o op.MatMul) {
 		}
 		out := r.buffers[o.Out][i]
 		for j := range out {
+			gate := j/op.GateRows*op.PanelRows + j%op.GateRows // in a paired weight
+			up := gate + op.GateRows
 			switch o.Mode {
 			case op.Store:
 				out[j] = y[j]
@@ -140,10 +163,14 @@ func (r *reference) matMul(o op.MatMul) {
 				out[j] += y[j]
 			case op.GELU:
 				out[j] = gelu(y[j])
+			case op.GELUTanh:
+				out[j] = geluTanh(y[j])
 			case op.SwiGLU:
-				at := j/op.GateRows*op.PanelRows + j%op.GateRows
-				gate, up := y[at], y[at+op.GateRows]
-				out[j] = gate / (1 + float32(math.Exp(float64(-gate)))) * up
+				out[j] = silu(y[gate]) * y[up]
+			case op.GeGLU:
+				out[j] = geluTanh(y[gate]) * y[up]
+			case op.Gate:
+				out[j] *= sigmoid(y[j])
 			}
 		}
 	}

@@ -21,7 +21,7 @@ type Batch struct {
 	Reads  []Read  // by rising row, at most one for each; there may be none
 
 	Stage Stage     // the operations to run
-	Input []float32 // for the stage's [Input], row after row
+	Input []float32 // for the stage's [Input] or [Embed], row after row
 }
 
 // A Group is a run of rows that all follow the same cached tokens.
@@ -68,9 +68,19 @@ type Candidate struct {
 	Logit float32
 }
 
-// Reset empties the batch and keeps its memory.
+// Reset empties the batch and keeps its memory, but not that of Input, which may be borrowed.
 func (b *Batch) Reset() {
-	*b = Batch{Tokens: b.Tokens[:0], Positions: b.Positions[:0], Slots: b.Slots[:0], Parents: b.Parents[:0], Groups: b.Groups[:0], Reads: b.Reads[:0]}
+	*b = Batch{
+		Tokens: b.Tokens[:0], Positions: b.Positions[:0], Slots: b.Slots[:0], Parents: b.Parents[:0],
+		Groups: b.Groups[:0], Reads: b.Reads[:0],
+	}
+}
+
+// Give appends an embedding to Input, and returns a token that [Embed] turns into it.
+// That is −1 for the first, −2 for the second, and so on.
+func (b *Batch) Give(embedding []float32) (token int32) {
+	b.Input = append(b.Input, embedding...)
+	return int32(-len(b.Input) / len(embedding))
 }
 
 // AddRow adds a row to the last group.

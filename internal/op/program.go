@@ -26,9 +26,6 @@ type Program struct {
 
 	// The shape of attention and its cache, which all layers share.
 	Layers, Heads, KVHeads, HeadSize int
-	// RopeFrequencies has HeadSize/2 angles, in radians a position. A token's
-	// angle is the float32 product of its position and the frequency.
-	RopeFrequencies []float32
 }
 
 // A Buffer holds a row of float32 values for each token of a batch.
@@ -55,10 +52,12 @@ type Norm struct {
 	Epsilon float32
 }
 
-// Embed looks up each token's row of Table.
+// Embed looks up each token's row of Table. A token that [Batch.Give] made has its
+// row in the batch's Input instead, as the parts of an image do.
 type Embed struct {
 	Out   Buffer
 	Table *Matrix
+	Scale float32 // multiplies the table's rows; zero is 1
 }
 
 // Input hands the batch's Input to Out, by [Store] or [Add]. A stage has at most one.
@@ -81,6 +80,12 @@ type LayerNorm struct {
 	Bias    []float32
 }
 
+// AddNorm is Out += Norm(In), for a Norm that has a Gain.
+type AddNorm struct {
+	Out, In Buffer
+	Norm    Norm
+}
+
 // MatMul computes Weight × Norm(In) + Bias, and hands it to Out as Mode says.
 type MatMul struct {
 	Out, In Buffer
@@ -100,10 +105,16 @@ const (
 	// SwiGLU takes each panel of the weight as [GateRows] gate rows and then
 	// their up rows, and stores silu(gate) × up. Rows past Out's width are zero.
 	SwiGLU
-	GELU // Out = gelu(product), by the error function
+	GELU     // Out = gelu(product), by the error function
+	GELUTanh // the same, by its approximation with tanh
+	GeGLU    // SwiGLU, with GELUTanh's function in place of silu
+	Gate     // Out *= sigmoid(product)
 )
 
-// GateRows is how many outputs one panel of a [SwiGLU] weight gives.
+// Paired says whether the mode's weight has gate rows and up rows.
+func (m Mode) Paired() bool { return m == SwiGLU || m == GeGLU }
+
+// GateRows is how many outputs one panel of a [Mode.Paired] weight gives.
 const GateRows = PanelRows / 2
 
 // Rope readies a layer's attention. A row of QKV holds the query heads, the key
@@ -114,6 +125,9 @@ type Rope struct {
 	QKV            Buffer
 	Layer          int
 	QNorm, KeyNorm Norm
+	// Frequencies has HeadSize/2 angles, in radians a position, or is nil for no rotation.
+	// A token's angle is the float32 product of its position and the frequency.
+	Frequencies []float32
 }
 
 // Keep is [Rope] with no norm and no rotation. A row of In ends with the key heads
@@ -167,6 +181,7 @@ func (Embed) isOp()     {}
 func (Input) isOp()     {}
 func (Overlap) isOp()   {}
 func (LayerNorm) isOp() {}
+func (AddNorm) isOp()   {}
 func (MatMul) isOp()    {}
 func (Rope) isOp()      {}
 func (Keep) isOp()      {}

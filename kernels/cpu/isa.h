@@ -36,6 +36,7 @@ struct isa {
     void (*across)(const struct program *m, const struct pass *pass, const struct op *op,
                    struct across_tile tile, int head, float *scores);
     void (*layer_norm)(const struct op *op, int row);
+    void (*add_norm)(const struct op *op, int row);
     void (*keep)(const struct program *m, const struct pass *pass, const struct op *op, struct range rows, int kv_head);
     struct chunk_sum (*sum_chunk)(const float *logits);
     int (*pack_block)(uint8_t *block, int format, float x[GROUP][PANEL], const float *weights);

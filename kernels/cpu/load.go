@@ -4,6 +4,7 @@ package cpu
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -24,10 +25,11 @@ type runner struct {
 	weights runtime.Pinner
 	buffers []C.struct_buffer
 
-	vocabulary               int
-	stop                     *uint32
-	rotations, logits, found []float32
-	pass                     // rebuilt for each batch
+	vocabulary    int
+	stop          *uint32
+	logits, found []float32
+	ropes         []rope
+	pass          // rebuilt for each batch
 }
 
 // loaded keeps runners alive until they are closed, because the runtime panics
@@ -45,7 +47,7 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 		stride := roundUp(width, op.GroupSize)
 		r.buffers = append(r.buffers, C.struct_buffer{floats(allocate[float32](a, limits.Rows*stride)), C.int(width), C.int(stride)})
 	}
-	ops, groups, err := r.translate(p.Ops)
+	ops, groups, err := r.translate(p.Ops, limits.Rows)
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -71,7 +73,6 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 		scratch:    place(a, scratch...),
 	})
 	r.stop = place(a, uint32(0))
-	r.rotations = allocate[float32](a, limits.Rows*p.HeadSize)
 	r.logits = allocate[float32](a, limits.Samples*r.vocabulary)
 	r.found = allocate[float32](a, limits.Targets)
 	if err := a.err; err != nil {
@@ -84,7 +85,7 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 }
 
 // translate returns the operations for C, and the most groups in any matrix's row.
-func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int, _ error) {
+func (r *runner) translate(source []op.Op, rows int) (ops []C.struct_op, groups int, _ error) {
 	seen := map[*op.Matrix]bool{}
 	matrix := func(m *op.Matrix) C.struct_matrix {
 		if !seen[m] {
@@ -102,7 +103,7 @@ func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int, _ err
 		var c C.struct_op
 		switch o := o.(type) {
 		case op.Embed:
-			c = C.struct_op{kind: C.EMBED, out: r.buffers[o.Out], weight: matrix(o.Table)}
+			c = C.struct_op{kind: C.EMBED, out: r.buffers[o.Out], weight: matrix(o.Table), scale: C.float(cmp.Or(o.Scale, 1))}
 		case op.MatMul:
 			c = C.struct_op{
 				kind: C.MATMUL, out: r.buffers[o.Out], in: r.buffers[o.In], mode: C.int(o.Mode),
@@ -110,6 +111,7 @@ func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int, _ err
 			}
 		case op.Rope:
 			c = C.struct_op{kind: C.ROPE, in: r.buffers[o.QKV], layer: C.int(o.Layer), norm: r.norm(o.QNorm), key_norm: r.norm(o.KeyNorm)}
+			c.rotations = r.rotationsFor(o.Frequencies, rows)
 		case op.Attend:
 			c = C.struct_op{kind: C.ATTEND, out: r.buffers[o.Out], in: r.buffers[o.QKV], layer: C.int(o.Layer), window: C.int(o.Window)}
 			if o.Across {
@@ -123,6 +125,8 @@ func (r *runner) translate(source []op.Op) (ops []C.struct_op, groups int, _ err
 			c = C.struct_op{kind: C.OVERLAP, out: r.buffers[o.Out], in: r.buffers[o.In]}
 		case op.LayerNorm:
 			c = C.struct_op{kind: C.LAYER_NORM, out: r.buffers[o.Out], in: r.buffers[o.In], norm: r.norm(o.Norm), bias: r.padded(o.Bias)}
+		case op.AddNorm:
+			c = C.struct_op{kind: C.ADD_NORM, out: r.buffers[o.Out], in: r.buffers[o.In], norm: r.norm(o.Norm)}
 		case op.Keep:
 			c = C.struct_op{kind: C.KEEP, in: r.buffers[o.In], layer: C.int(o.Layer)}
 		case op.Narrow:

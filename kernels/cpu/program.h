@@ -20,8 +20,8 @@ enum {
 
 enum { Q4 = 4, Q8 = 8, F16 = 16 };
 enum { Q4_BYTES = 576, Q8_BYTES = 1088, F16_BYTES = 2048 };
-enum { STORE, ADD, SWIGLU, GELU };
-enum { EMBED, MATMUL, ROPE, ATTEND, NARROW, HEAD, INPUT, OVERLAP, LAYER_NORM, KEEP, ACROSS, OUTPUT };
+enum { STORE, ADD, SWIGLU, GELU, GELU_TANH, GEGLU, GATE };
+enum { EMBED, MATMUL, ROPE, ATTEND, NARROW, HEAD, INPUT, OVERLAP, LAYER_NORM, KEEP, ACROSS, OUTPUT, ADD_NORM };
 
 struct matrix {
     const uint8_t *data;
@@ -46,7 +46,9 @@ struct op {
     struct buffer in, out;
     struct norm norm, key_norm;
     struct matrix weight;
-    const float *bias; // padded to whole panels, or NULL
+    const float *bias;      // padded to whole panels, or NULL
+    const float *rotations; // of ROPE: [rows][cosines, then sines], or NULL
+    float scale;            // of EMBED
 };
 
 // One group of a token's activations, rounded to 8 bits.
@@ -133,7 +135,6 @@ struct read {
 
 struct pass {
     const int32_t *tokens, *positions, *slots; // [rows]
-    const float *rotations;                    // [rows][cosines, then sines]
     const float *input;                        // [rows][the width of the buffer that takes it]
     const int32_t *read_rows;                  // [read_count]
     struct attention all, narrowed;

@@ -40,9 +40,13 @@ static void embed_task(const void *job, int row, int thread) {
     const struct step *s = job;
     const struct matrix *table = &s->op->weight;
     int token = s->pass->tokens[row];
-    const uint8_t *panel = table->data + token / PANEL * table->panel_bytes;
     float *out = row_of(s->op->out, row);
-    for (int col = 0; col < table->cols; col++) out[col] = weight_at(panel, table->format, token % PANEL, col);
+    if (token < 0) {
+        memcpy(out, s->pass->input + (size_t)(-1 - token) * table->cols, table->cols * sizeof(float));
+        return;
+    }
+    const uint8_t *panel = table->data + token / PANEL * table->panel_bytes;
+    for (int col = 0; col < table->cols; col++) out[col] = weight_at(panel, table->format, token % PANEL, col) * s->op->scale;
     (void)thread;
 }
 
@@ -58,7 +62,8 @@ static void prepare_task(const void *job, int token, int thread) {
 
 static void panel_task(const void *job, int panel, int thread) {
     const struct step *s = job;
-    float *out = s->op->out.data + panel * (s->op->mode == SWIGLU ? PANEL / 2 : PANEL);
+    int paired = s->op->mode == SWIGLU || s->op->mode == GEGLU;
+    float *out = s->op->out.data + panel * (paired ? PANEL / 2 : PANEL);
     s->m->isa->multiply(&s->product, panel, out, s->m->scratch[thread].panel);
 }
 
@@ -103,6 +108,12 @@ static void overlap_task(const void *job, int row, int thread) {
 static void layer_norm_task(const void *job, int row, int thread) {
     const struct step *s = job;
     s->m->isa->layer_norm(s->op, row);
+    (void)thread;
+}
+
+static void add_norm_task(const void *job, int row, int thread) {
+    const struct step *s = job;
+    s->m->isa->add_norm(s->op, row);
     (void)thread;
 }
 
@@ -193,6 +204,9 @@ int sapwood_run(const struct program *m, const struct pass *pass) {
             break;
         case LAYER_NORM:
             each_token(layer_norm_task, &s, rows);
+            break;
+        case ADD_NORM:
+            each_token(add_norm_task, &s, rows);
             break;
         case KEEP:
             each(keep_task, &s, pages_of(rows) * m->kv_heads);

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"context"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -40,7 +39,7 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 	defer pinner.Unpin()
 	pass := C.struct_pass{
 		tokens: ints(pin(&pinner, batch.Tokens)), positions: ints(pin(&pinner, batch.Positions)),
-		slots: ints(pin(&pinner, batch.Slots)), rotations: floats(r.rotations), rows: C.int(len(batch.Tokens)),
+		slots: ints(pin(&pinner, batch.Slots)), rows: C.int(len(batch.Tokens)),
 		all: r.all.pinned(&pinner), narrowed: r.narrowed.pinned(&pinner),
 		across: unsafe.SliceData(pin(&pinner, r.across)), across_count: C.int(len(r.across)),
 		read_rows: ints(pin(&pinner, r.readRows)), read_count: C.int(len(r.reads)),
@@ -76,12 +75,8 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 }
 
 func (r *runner) describe(batch *op.Batch) {
-	size := r.source.HeadSize
-	for row, position := range batch.Positions {
-		for i, frequency := range r.source.RopeFrequencies {
-			sin, cos := math.Sincos(float64(float32(position) * frequency))
-			r.rotations[row*size+i], r.rotations[row*size+size/2+i] = float32(cos), float32(sin)
-		}
+	for _, rope := range r.ropes {
+		rope.turnTo(batch.Positions)
 	}
 
 	r.readRows = r.readRows[:0]

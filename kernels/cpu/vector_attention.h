@@ -4,9 +4,16 @@
 // output is one chain over positions. So neither depends on where the keys lie in
 // the cache, nor on which queries are taken together.
 
+INLINE void rotate(float *restrict turned, const float *restrict from, const float *cosines, int half) {
+    const float *sines = cosines + half;
+    for (int d = 0; d < half; d++) {
+        turned[d] = from[d] * cosines[d] - from[d + half] * sines[d];
+        turned[d + half] = from[d + half] * cosines[d] + from[d] * sines[d];
+    }
+}
+
 KERNEL void rope(const struct program *m, const struct pass *pass, const struct op *op, int row) {
-    int size = m->head_size, half = size / 2, slot = pass->slots[row];
-    const float *cosines = pass->rotations + (size_t)row * size, *sines = cosines + half;
+    int size = m->head_size, slot = pass->slots[row];
     float *head = op->in.data + (size_t)row * op->in.stride;
     float x[MAX_HEAD] = {0}, turned[MAX_HEAD] = {0};
     uint16_t halves[MAX_HEAD];
@@ -21,10 +28,8 @@ KERNEL void rope(const struct program *m, const struct pass *pass, const struct 
             for (int d = 0; d < size; d++) x[d] = x[d] * scale * norm.gain[d];
             from = x;
         }
-        for (int d = 0; d < half; d++) {
-            turned[d] = from[d] * cosines[d] - from[d + half] * sines[d];
-            turned[d + half] = from[d + half] * cosines[d] + from[d] * sines[d];
-        }
+        if (op->rotations) rotate(turned, from, op->rotations + (size_t)row * size, size / 2);
+        else memcpy(turned, from, size * sizeof(float));
         if (is_query) {
             memcpy(head, turned, size * sizeof(float));
             continue;

@@ -31,6 +31,14 @@ KERNEL void prepare(const float *x, int width, struct norm norm, struct quants *
     }
 }
 
+KERNEL void add_norm(const struct op *op, int row) {
+    const float *x = op->in.data + (size_t)row * op->in.stride;
+    float *out = op->out.data + (size_t)row * op->out.stride;
+    vec scale = v_all(norm_scale(x, op->in.width, op->norm.epsilon));
+    for (int i = 0; i < op->in.width; i += LANES)
+        v_store(out + i, v_fma(v_mul(v_load(x + i), scale), v_load(op->norm.gain + i), v_load(out + i)));
+}
+
 INLINE void half_tile(const struct product *p, int panel, float *out, int first, const int count) {
     const uint16_t *w = (const uint16_t *)(p->weight->data + panel * p->weight->panel_bytes);
     size_t cols = (size_t)p->weight->groups * GROUP;
@@ -77,4 +85,4 @@ KERNEL float stream(const float *x, size_t count) {
     return v_sum(v_add(v_add(sums[0], sums[1]), v_add(sums[2], sums[3])));
 }
 
-const struct isa ISA_NAME = {prepare, multiply, rope, attend, across, layer_norm, keep, sum_chunk, pack_block, churn, stream};
+const struct isa ISA_NAME = {prepare, multiply, rope, attend, across, layer_norm, add_norm, keep, sum_chunk, pack_block, churn, stream};

@@ -42,6 +42,13 @@ INLINE vec v_gelu(vec x) {
     return v_fma(v_div(a, p), v_all(-0.5f), v_max(x, v_zero()));
 }
 
+// x × sigmoid(of).
+INLINE vec v_gated(vec x, vec of) { return v_div(x, v_add(v_all(1), v_exp(v_sub(v_zero(), of)))); }
+INLINE vec v_silu(vec x) { return v_gated(x, x); }
+
+// (1 + tanh(y)) / 2 is sigmoid(2y), and here y is sqrt(2/π) × (x + 0.044715x³).
+INLINE vec v_gelu_tanh(vec x) { return v_gated(x, v_mul(x, v_fma(v_mul(x, x), v_all(0.0713548163f), v_all(1.59576912f)))); }
+
 // Hands a token's results for a panel to the output, as the product's mode says.
 INLINE void finish(const struct product *p, int panel, float *out, int token, vec low, vec high) {
     out += (size_t)token * p->out_stride;
@@ -49,14 +56,29 @@ INLINE void finish(const struct product *p, int panel, float *out, int token, ve
         low = v_add(low, v_load(p->bias + panel * PANEL));
         high = v_add(high, v_load(p->bias + panel * PANEL + LANES));
     }
-    if (p->mode == SWIGLU) {
-        v_store(out, v_mul(v_div(low, v_add(v_all(1), v_exp(v_sub(v_zero(), low)))), high));
+    switch (p->mode) {
+    case SWIGLU:
+        v_store(out, v_mul(v_silu(low), high));
         return;
-    }
-    if (p->mode == GELU) low = v_gelu(low), high = v_gelu(high);
-    if (p->mode == ADD) {
+    case GEGLU:
+        v_store(out, v_mul(v_gelu_tanh(low), high));
+        return;
+    case GELU:
+        low = v_gelu(low);
+        high = v_gelu(high);
+        break;
+    case GELU_TANH:
+        low = v_gelu_tanh(low);
+        high = v_gelu_tanh(high);
+        break;
+    case GATE:
+        low = v_gated(v_load(out), low);
+        high = v_gated(v_load(out + LANES), high);
+        break;
+    case ADD:
         low = v_add(low, v_load(out));
         high = v_add(high, v_load(out + LANES));
+        break;
     }
     v_store(out, low);
     v_store(out + LANES, high);

@@ -30,8 +30,8 @@ enum {
   SelectThreads = 256,
 };
 
-// The first four are op.Mode's.
-enum { ModeStore, ModeAdd, ModeSwiGLU, ModeGELU, ModeHead };
+// All but the last are op.Mode's.
+enum { ModeStore, ModeAdd, ModeSwiGLU, ModeGELU, ModeGELUTanh, ModeGeGLU, ModeGate, ModeHead };
 
 typedef struct {
   POINTER(uint8_t) blocks;  // op.Matrix's blocks, each reordered by repack
@@ -70,6 +70,8 @@ typedef struct {
   Buffer out;
   Matrix table;
   POINTER(const int32_t) tokens;
+  POINTER(const float) given;  // [-1 - token][out.width], for negative tokens
+  float scale;
 } EmbedArgs;
 
 typedef struct {
@@ -92,6 +94,11 @@ typedef struct {
   Norm norm;
   POINTER(const float) bias;
 } LayerNormArgs;
+
+typedef struct {
+  Buffer out, in;
+  Norm norm;
+} AddNormArgs;
 
 typedef struct {
   Prepared out;

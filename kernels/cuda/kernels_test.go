@@ -130,11 +130,12 @@ func TestLongContextsAreSplitAndMerged(t *testing.T) {
 	for _, c := range []struct{ size, window int }{{64, 0}, {128, 700}, {256, 0}} {
 		t.Run(fmt.Sprintf("size%d_window%d", c.size, c.window), func(t *testing.T) {
 			r := conformance.NewRandom(c.size)
-			p := &op.Program{Layers: 1, Heads: 4, KVHeads: 2, HeadSize: c.size, RopeFrequencies: r.Values(c.size/2, 0.5, 0.2)}
+			p := &op.Program{Layers: 1, Heads: 4, KVHeads: 2, HeadSize: c.size}
+			frequencies := r.Values(c.size/2, 0.5, 0.2)
 			qkv, out := p.Buffer(8*c.size), p.Buffer(4*c.size)
 			p.Ops = []op.Op{
 				op.Embed{Out: qkv, Table: r.Matrix(op.F16, conformance.Vocabulary, 8*c.size, 1.5)},
-				op.Rope{QKV: qkv},
+				op.Rope{QKV: qkv, Frequencies: frequencies},
 				op.Narrow{Out: p.Buffer(8 * c.size), In: qkv},
 				op.Attend{Out: out, QKV: qkv, Window: c.window},
 				op.Head{In: out, Weight: r.Matrix(op.F16, 32, 4*c.size, 0.1)},

@@ -6,6 +6,7 @@ package cuda
 import "C"
 
 import (
+	"cmp"
 	"math"
 
 	"gorgonia.org/cu"
@@ -16,7 +17,7 @@ import (
 
 // These compile only while Go and args.h agree.
 var _, _, _, _, _, _, _ [0]int = [tileWarps - C.TileWarps]int{}, [tileTokens - C.TileTokens]int{}, [attendPairs - C.AttendPairs]int{},
-	[op.PanelRows - C.PanelRows]int{}, [op.GroupSize - C.GroupSize]int{}, [op.MaxTop - C.MaxTop]int{}, [op.GELU - C.ModeGELU]int{}
+	[op.PanelRows - C.PanelRows]int{}, [op.GroupSize - C.GroupSize]int{}, [op.MaxTop - C.MaxTop]int{}, [op.Gate - C.ModeGate]int{}
 
 // The matmuls of each format.
 var matMuls = map[op.Format]struct {
@@ -36,7 +37,9 @@ func (r *runner) record() error {
 	for _, o := range r.program.Part(s.stage) {
 		switch o := o.(type) {
 		case op.Embed:
-			cudriver.Append(&r.sequence, r.config("embed", 256, 0, rows, 1, 1), C.EmbedArgs{out: r.buffer(o.Out), table: r.matrix(o.Table), tokens: s.tokensAt})
+			cudriver.Append(&r.sequence, r.config("embed", 256, 0, rows, 1, 1), C.EmbedArgs{
+				out: r.buffer(o.Out), table: r.matrix(o.Table), tokens: s.tokensAt, given: s.inputAt, scale: C.float(cmp.Or(o.Scale, 1)),
+			})
 		case op.MatMul:
 			r.recordMatMul(o.Weight, C.MatMulArgs{
 				out: r.buffer(o.Out), in: r.buffer(o.In), norm: r.norm(o.Norm), bias: r.vector(o.Bias), mode: C.int32_t(o.Mode), tokens: C.int32_t(rows),
@@ -44,7 +47,7 @@ func (r *runner) record() error {
 		case op.Rope:
 			cudriver.Append(&r.sequence, r.config("rope", 128, 0, rows, ceil(r.program.Heads+2*r.program.KVHeads, 4), 1), C.RopeArgs{
 				qkv: r.buffer(o.QKV), cache: r.layer(o.Layer), query_norm: r.norm(o.QNorm), key_norm: r.norm(o.KeyNorm),
-				frequencies: r.vector(r.program.RopeFrequencies), nodes: s.nodesAt,
+				frequencies: r.vector(o.Frequencies), nodes: s.nodesAt,
 			})
 		case op.Keep:
 			kv, cache := r.buffer(o.In), r.layer(o.Layer)
@@ -57,6 +60,10 @@ func (r *runner) record() error {
 		case op.LayerNorm:
 			cudriver.Append(&r.sequence, r.config("layer_norm", 256, 4*64, rows, 1, 1), C.LayerNormArgs{
 				out: r.buffer(o.Out), in: r.buffer(o.In), norm: r.norm(o.Norm), bias: r.vector(o.Bias),
+			})
+		case op.AddNorm:
+			cudriver.Append(&r.sequence, r.config("add_norm", 256, 4*32, rows, 1, 1), C.AddNormArgs{
+				out: r.buffer(o.Out), in: r.buffer(o.In), norm: r.norm(o.Norm),
 			})
 		case op.Narrow:
 			if s.reads == 0 {

@@ -200,20 +200,24 @@ func (r *runner) checkBatch(b *op.Batch) (err error) {
 	if err != nil {
 		return err
 	}
-	var input, leastSource int
+	var leastInput, mostInput, leastSource int
 	for _, o := range r.program.Part(b.Stage) {
 		switch o := o.(type) {
 		case op.Embed:
-			each("token", b.Tokens, o.Table.Rows)
+			for _, token := range b.Tokens {
+				within("token", int(token), -len(b.Input)/o.Table.Cols, o.Table.Rows-1)
+			}
+			mostInput = max(mostInput, rows*o.Table.Cols)
 		case op.Input:
-			input = rows * r.program.Widths[o.Out]
+			leastInput = rows * r.program.Widths[o.Out]
+			mostInput = max(mostInput, leastInput)
 		case op.Attend:
 			if o.Across {
 				leastSource = 1
 			}
 		}
 	}
-	within("number of input values", len(b.Input), input, input)
+	within("number of input values", len(b.Input), leastInput, mostInput)
 	each("slot", b.Slots, r.limits.Slots)
 	for row, parent := range b.Parents {
 		within("parent", int(parent), -1, row-1)

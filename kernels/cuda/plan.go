@@ -64,7 +64,6 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 	}
 	p := &plan{slots: limits.Slots, slotBytes: int64(program.Layers * program.KVHeads * cacheStride(program) * 4)}
 	p.head = &op.Matrix{}
-	p.vectors = append(p.vectors, program.RopeFrequencies)
 	var groups, tiles, inputWidth int
 	use := func(m *op.Matrix, multiplied bool, vectors ...[]float32) {
 		if !slices.Contains(p.matrices, m) {
@@ -80,10 +79,13 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 		switch o := o.(type) {
 		case op.Embed:
 			use(o.Table, false)
+			inputWidth = max(inputWidth, o.Table.Cols)
 		case op.MatMul:
 			use(o.Weight, true, o.Norm.Gain, o.Bias)
 		case op.Rope:
-			p.vectors = append(p.vectors, o.QNorm.Gain, o.KeyNorm.Gain)
+			p.vectors = append(p.vectors, o.QNorm.Gain, o.KeyNorm.Gain, o.Frequencies)
+		case op.AddNorm:
+			p.vectors = append(p.vectors, o.Norm.Gain)
 		case op.LayerNorm:
 			p.vectors = append(p.vectors, o.Norm.Gain, o.Bias)
 		case op.Input:

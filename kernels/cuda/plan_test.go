@@ -13,7 +13,7 @@ var engineLimits = op.Limits{Rows: 512, Reads: 256, Samples: 32, Targets: 4096, 
 // mistral returns the shape of Mistral 7B at 4 bits, which has 32 layers, with no weights in it.
 func mistral(layers int) *op.Program {
 	const width, hidden, vocabulary = 4096, 14336, 32000
-	p := &op.Program{Layers: layers, Heads: 32, KVHeads: 8, HeadSize: 128, RopeFrequencies: make([]float32, 64)}
+	p := &op.Program{Layers: layers, Heads: 32, KVHeads: 8, HeadSize: 128}
 	x, read, qkv, attended, inner := p.Buffer(width), p.Buffer(width), p.Buffer(6144), p.Buffer(width), p.Buffer(hidden)
 	norm := op.Norm{Gain: make([]float32, width)}
 	matrix := func(format op.Format, rows, cols int) *op.Matrix {
@@ -22,7 +22,7 @@ func mistral(layers int) *op.Program {
 	p.Add(op.Embed{Out: x, Table: matrix(op.Q8, vocabulary, width)})
 	for layer := range p.Layers {
 		p.Add(op.MatMul{Out: qkv, In: x, Norm: norm, Weight: matrix(op.Q4, 6144, width)})
-		p.Add(op.Rope{QKV: qkv, Layer: layer})
+		p.Add(op.Rope{QKV: qkv, Layer: layer, Frequencies: make([]float32, 64)})
 		if layer == p.Layers-1 {
 			p.Add(op.Narrow{Out: read, In: x})
 			x = read

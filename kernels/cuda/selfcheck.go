@@ -73,12 +73,13 @@ var checkProgram = sync.OnceValue(func() *op.Program {
 		return kernels.Pack(format, rows, width, values(rows*width, 0, 0.125))
 	}
 	norm := op.Norm{Gain: values(width, 1, 0.2), Epsilon: 1e-5}
-	p := &op.Program{Layers: 1, Heads: 2, KVHeads: 1, HeadSize: width / 2, RopeFrequencies: values(width/4, 0.5, 0.1)}
+	p := &op.Program{Layers: 1, Heads: 2, KVHeads: 1, HeadSize: width / 2}
+	frequencies := values(width/4, 0.5, 0.1)
 	x, qkv, read, inner, table := p.Buffer(width), p.Buffer(2*width), p.Buffer(width), p.Buffer(width), matrix(op.Q8, vocabulary)
 	p.Ops = []op.Op{
 		op.Embed{Out: x, Table: table},
 		op.MatMul{Out: qkv, In: x, Norm: norm, Weight: matrix(op.Q4, 2*width), Bias: values(2*width, 0, 0.3)},
-		op.Rope{QKV: qkv},
+		op.Rope{QKV: qkv, Frequencies: frequencies},
 		op.Narrow{Out: read, In: x},
 		op.Attend{Out: inner, QKV: qkv},
 		op.MatMul{Out: read, In: inner, Weight: matrix(op.F16, width), Mode: op.Add},

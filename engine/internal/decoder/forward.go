@@ -20,7 +20,7 @@ func Network(source *checkpoint.Checkpoint, format op.Format) *network.Network {
 }
 
 func forward(c checkpoint.Config, w *weights) *op.Program {
-	p := &op.Program{Layers: c.Layers, Heads: c.Heads, KVHeads: c.KVHeads, HeadSize: c.HeadSize, RopeFrequencies: c.RopeFrequencies}
+	p := &op.Program{Layers: c.Layers, Heads: c.Heads, KVHeads: c.KVHeads, HeadSize: c.HeadSize}
 	x := p.Buffer(c.Width) // the residual stream
 	qkv := p.Buffer((c.Heads + 2*c.KVHeads) * c.HeadSize)
 	attended := p.Buffer(c.Heads * c.HeadSize)
@@ -29,7 +29,7 @@ func forward(c checkpoint.Config, w *weights) *op.Program {
 	p.Add(op.Embed{Out: x, Table: w.embedding})
 	for i, l := range w.layers {
 		p.Add(l.qkv.After(l.attentionNorm).Apply(op.Store, qkv, x))
-		p.Add(op.Rope{QKV: qkv, Layer: i, QNorm: l.queryNorm, KeyNorm: l.keyNorm})
+		p.Add(op.Rope{QKV: qkv, Layer: i, QNorm: l.queryNorm, KeyNorm: l.keyNorm, Frequencies: c.RopeFrequencies})
 		if i == c.Layers-1 {
 			// Every token has left its keys and values. The rest is only for those that are read.
 			read := p.Buffer(c.Width)

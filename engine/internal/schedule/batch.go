@@ -29,7 +29,9 @@ type member struct {
 }
 
 func (b *batch) reset(limits op.Limits, rows int) {
+	given := b.Input[:0]
 	b.Reset()
+	b.Input = given
 	*b = batch{Batch: b.Batch, limits: limits, members: b.members[:0], contexts: b.contexts[:0], branch: b.branch[:0]}
 	b.limits.Rows = min(limits.Rows, rows)
 }
@@ -82,6 +84,9 @@ func (b *batch) addToken(t *task, token int32, read *op.Read, makeRoom func() bo
 		if !makeRoom() {
 			return false
 		}
+	}
+	if token < 0 {
+		token = b.Give(t.Row(token))
 	}
 	b.addRow(token, t.path.Slots())
 	if read != nil {

@@ -20,6 +20,9 @@ type Job struct {
 	// Answer receives each step's result, in order, and may return steps to add. It
 	// holds no lock, but it runs between two passes, so it must not block.
 	Answer func(step int, result op.Result) ([]Step, error)
+	// Row returns the embedding of a negative token, which stands for a part of an image. It is
+	// called only for those that are not cached, between two passes, so it must not block.
+	Row func(token int32) []float32
 
 	// Decision puts the job ahead of those that are not.
 	Decision bool

@@ -78,12 +78,30 @@ DEVICE void prepare_token(const PrepareArgs& a) {
 DEVICE void embed_token(const EmbedArgs& a) {
   follow();
   const int token = load(a.tokens + blockIdx.x);
+  if (token < 0) {
+    const float* given = a.given + size_t(-1 - token) * a.out.width;
+    ROLLED for (int i = threadIdx.x; i < a.out.width; i += blockDim.x) store(row_of(a.out, blockIdx.x) + i, load(given + i));
+    return;
+  }
   float4* out = as<float4>(row_of(a.out, blockIdx.x));
   ROLLED for (int chunk = threadIdx.x; chunk < a.out.stride / 8; chunk += blockDim.x) {
-    const Eight x = split_pairs(load_eight(a.table, token, chunk));
+    Eight x = split_pairs(load_eight(a.table, token, chunk));
+    UNROLL for (int i = 0; i < 8; i++) x.at[i] *= a.scale;
     store(out + 2 * chunk, float4{x.at[0], x.at[1], x.at[2], x.at[3]});
     store(out + 2 * chunk + 1, float4{x.at[4], x.at[5], x.at[6], x.at[7]});
   }
+}
+
+// Shared memory: 32 floats.
+DEVICE void add_norm_row(const AddNormArgs& a) {
+  follow();
+  const float* in = row_of(a.in, blockIdx.x);
+  float* out = row_of(a.out, blockIdx.x);
+  float squares = 0;
+  ROLLED for (int i = threadIdx.x; i < a.in.width; i += blockDim.x) squares = fmaf(load(in + i), load(in + i), squares);
+  const float factor = norm_factor(a.norm, block_sum(squares, as<float>(shared_memory())), a.in.width);
+  ROLLED for (int i = threadIdx.x; i < a.in.width; i += blockDim.x)
+    store(out + i, fmaf(load(in + i) * factor, load(a.norm.gain + i), load(out + i)));
 }
 
 DEVICE void narrow_row(const NarrowArgs& a) {

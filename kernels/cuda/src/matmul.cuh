@@ -44,13 +44,21 @@ DEVICE float gelu(float x) {
   return (x < 0 ? 0.f : x) - 0.5f * divide(a, p);
 }
 
+// x × sigmoid(of).
+DEVICE float gated(float x, float of) { return divide(x, 1 + power_of_2(-of * Log2E)); }
+
+// Both silu and GELU by tanh are x times a sigmoid, since (1 + tanh(y)) / 2 is sigmoid(2y).
+DEVICE float silu(float x) { return gated(x, x); }
+DEVICE float gelu_tanh(float x) { return gated(x, x * fmaf(x * x, 0.0713548163f, 1.59576912f)); }
+
 // A warp hands over one token's product with one panel, a row in each lane.
 DEVICE void finish(const MatMulArgs& a, int token, int panel, float value) {
   const int lane = lane_index(), row = panel * PanelRows + lane;
-  if (a.mode == ModeSwiGLU) {
+  if (a.mode == ModeSwiGLU || a.mode == ModeGeGLU) {
     const float up = shuffle_xor(value, 16);
     const int column = panel * 16 + lane;
-    if (lane < 16 && column < a.out.width) store(row_of(a.out, token) + column, divide(value, 1 + power_of_2(-value * Log2E)) * up);
+    const float gate = a.mode == ModeSwiGLU ? silu(value) : gelu_tanh(value);
+    if (lane < 16 && column < a.out.width) store(row_of(a.out, token) + column, gate * up);
   } else if (a.mode == ModeHead) {
     if (row >= a.weight.rows) value = minus_infinity();
     const int sample = load(a.samples + token);
@@ -58,8 +66,12 @@ DEVICE void finish(const MatMulArgs& a, int token, int panel, float value) {
     if (lane == 0) store(a.masses + size_t(token) * (a.out.stride / PanelRows) + panel, Mass{peak, sum});
     if (sample >= 0) store(row_of(a.out, sample) + row, value);
   } else if (row < a.out.width) {
-    if (a.mode == ModeAdd) add_to(row_of(a.out, token) + row, value);
-    else store(row_of(a.out, token) + row, a.mode == ModeGELU ? gelu(value) : value);
+    float* out = row_of(a.out, token) + row;
+    if (a.mode == ModeGELU) value = gelu(value);
+    if (a.mode == ModeGELUTanh) value = gelu_tanh(value);
+    if (a.mode == ModeGate) value = gated(load(out), value);
+    if (a.mode == ModeAdd) add_to(out, value);
+    else store(out, value);
   }
 }
 

@@ -53,8 +53,14 @@ func (s Suite) embed(t *testing.T) {
 	for i, format := range formats {
 		r, p := NewRandom(i), &op.Program{}
 		x := p.Buffer(72)
-		p.Add(op.Embed{Out: x, Table: r.Matrix(format, Vocabulary, 72, 1)})
-		s.compare(t, expose(p, x), s.OpTolerance, r.Forests(40)...)
+		p.Add(op.Embed{Out: x, Table: r.Matrix(format, Vocabulary, 72, 1), Scale: float32(3 * i)})
+		batches := r.Forests(40, 3, 3)
+		for _, batch := range batches[:2] {
+			for row := 0; row < len(batch.Tokens); row += 2 {
+				batch.Tokens[row] = batch.Give(r.Values(72, 0, 1))
+			}
+		}
+		s.compare(t, expose(p, x), s.OpTolerance, batches...)
 	}
 }
 
@@ -62,7 +68,11 @@ func (s Suite) matMul(t *testing.T) {
 	shapes := Trim([][2]int{{1, 1}, {33, 31}, {100, 72}, {96, 576}, {290, 160}}, 3)
 	for _, format := range formats {
 		for i, shape := range shapes {
-			for _, mode := range []op.Mode{op.Store, op.Add, op.SwiGLU, op.GELU} {
+			modes := []op.Mode{op.Store, op.Add, op.SwiGLU, op.GELU}
+			if i == 1 { // these differ from those only in their last step
+				modes = append(modes, op.GELUTanh, op.GeGLU, op.Gate)
+			}
+			for _, mode := range modes {
 				t.Run(fmt.Sprintf("%dbit_%dx%d_mode%d", format, shape[0], shape[1], mode), func(t *testing.T) {
 					r, p := NewRandom(i*3+int(mode)), &op.Program{}
 					x, y := r.input(p, shape[1]), r.input(p, shape[0])
@@ -81,7 +91,11 @@ func (s Suite) attention(t *testing.T) {
 				r := NewRandom(size + i)
 				p := attentionProgram(1, c.heads, c.kvHeads, size)
 				qkv, out := r.input(p, (c.heads+2*c.kvHeads)*size), p.Buffer(c.heads*size)
-				p.Add(r.rope(p, qkv, 0, i%2 == 1))
+				rope := r.rope(p, qkv, 0, i%2 == 1)
+				if i == 3 {
+					rope.Frequencies = nil
+				}
+				p.Add(rope)
 				p.Add(op.Narrow{Out: p.Buffer(p.Widths[qkv]), In: qkv})
 				p.Add(op.Attend{Out: out, QKV: qkv, Window: c.window})
 				p.Add(op.Head{In: out, Weight: identity(p.Widths[out])})

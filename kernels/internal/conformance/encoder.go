@@ -23,6 +23,11 @@ func (s Suite) rows(t *testing.T) {
 				p.Add(op.Overlap{Out: y, In: x})
 				return y
 			},
+			"AddNorm": func(r Random, p *op.Program, x op.Buffer) op.Buffer {
+				y := r.input(p, width)
+				p.Add(op.AddNorm{Out: y, In: x, Norm: r.norm(width)})
+				return y
+			},
 			"LayerNorm": func(r Random, p *op.Program, x op.Buffer) op.Buffer {
 				y := p.Buffer(width)
 				p.Add(op.Input{Out: x, Mode: op.Add}, op.LayerNorm{Out: y, In: x, Norm: r.norm(width), Bias: r.Values(width, 0, 1)})

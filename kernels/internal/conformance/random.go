@@ -56,12 +56,12 @@ func (r Random) input(p *op.Program, width int) op.Buffer {
 // matMul returns a product that has a bias half of the time.
 func (r Random) matMul(p *op.Program, format op.Format, out, in op.Buffer, mode op.Mode, normed bool) op.MatMul {
 	rows, cols := p.Widths[out], p.Widths[in]
-	if mode == op.SwiGLU {
+	if mode.Paired() {
 		rows = (rows + op.GateRows - 1) / op.GateRows * op.PanelRows
 	}
 	values, bias := r.Values(rows*cols, 0, 1/math.Sqrt(float64(cols))), r.Values(rows, 0, 0.3)
 	for row := range rows {
-		if mode == op.SwiGLU && row/op.PanelRows*op.GateRows+row%op.GateRows >= p.Widths[out] {
+		if mode.Paired() && row/op.PanelRows*op.GateRows+row%op.GateRows >= p.Widths[out] {
 			clear(values[row*cols:][:cols])
 			bias[row] = 0
 		}
@@ -77,15 +77,16 @@ func (r Random) matMul(p *op.Program, format op.Format, out, in op.Buffer, mode 
 }
 
 func attentionProgram(layers, heads, kvHeads, size int) *op.Program {
-	p := &op.Program{Layers: layers, Heads: heads, KVHeads: kvHeads, HeadSize: size}
-	for i := range size / 2 {
-		p.RopeFrequencies = append(p.RopeFrequencies, float32(math.Pow(1e4, -2*float64(i)/float64(size))))
-	}
-	return p
+	return &op.Program{Layers: layers, Heads: heads, KVHeads: kvHeads, HeadSize: size}
 }
 
+// rope has other frequencies in each layer.
 func (r Random) rope(p *op.Program, qkv op.Buffer, layer int, normed bool) op.Rope {
 	o := op.Rope{QKV: qkv, Layer: layer}
+	base := 1e4 / float64(1+99*layer)
+	for i := range p.HeadSize / 2 {
+		o.Frequencies = append(o.Frequencies, float32(math.Pow(base, -2*float64(i)/float64(p.HeadSize))))
+	}
 	if normed {
 		o.QNorm, o.KeyNorm = r.norm(p.HeadSize), r.norm(p.HeadSize)
 	}
