@@ -7,24 +7,18 @@ import (
 	"github.com/sapwood/sapwood/internal/op"
 )
 
-// A tracePlace is where an operation, known by its taps, has a token's trace.
-type tracePlace struct {
-	taps *float32
-	slot int32
-}
-
-func (r *reference) keepTrace(taps []float32, row int, values []float32) {
+func (r *reference) keepTrace(row int, values []float32) {
 	trace := make([]float32, len(values))
 	for i, value := range values {
 		trace[i] = fromHalf(toHalf(value))
 	}
-	r.traces[tracePlace{&taps[0], r.batch.Slots[row]}] = trace
+	r.traces[place{r.index, r.batch.Slots[row]}] = trace
 }
 
 // tracesUpTo returns the traces of a row's ancestors and its own, by position.
-func (r *reference) tracesUpTo(taps []float32, row int) (traces [][]float32) {
+func (r *reference) tracesUpTo(row int) (traces [][]float32) {
 	for _, slot := range r.seen(op.Attend{}, row) {
-		traces = append(traces, r.traces[tracePlace{&taps[0], slot}])
+		traces = append(traces, r.traces[place{r.index, slot}])
 	}
 	return traces
 }
@@ -50,9 +44,9 @@ func (r *reference) shortConv(o op.ShortConv) {
 		for c, x := range in[2*width:] {
 			product[c] *= x
 		}
-		r.keepTrace(o.Taps, row, product)
+		r.keepTrace(row, product)
 
-		mixed := convolve(o.Taps, width, r.tracesUpTo(o.Taps, row))
+		mixed := convolve(o.Taps, width, r.tracesUpTo(row))
 		for c, bias := range o.Bias {
 			mixed[c] += bias
 		}
@@ -67,8 +61,8 @@ func (r *reference) delta(o op.Delta) {
 	var state []float32 // [value head][value][key]
 	for _, row := range r.rows {
 		in, out := r.buffers[o.In][row], r.buffers[o.Out][row]
-		r.keepTrace(o.Taps, row, in[:o.TraceWidth()])
-		traces := r.tracesUpTo(o.Taps, row)
+		r.keepTrace(row, in[:o.TraceWidth()])
+		traces := r.tracesUpTo(row)
 
 		followsLastRow := row > 0 && int(r.batch.Parents[row]) == row-1
 		if !followsLastRow {
@@ -82,7 +76,7 @@ func (r *reference) delta(o op.Delta) {
 			normalise(head, o.Norm)
 		}
 		for i, z := range in[o.TraceWidth():] {
-			out[i] *= z * logistic(z)
+			out[i] *= silu(z)
 		}
 	}
 }
@@ -91,7 +85,7 @@ func (r *reference) delta(o op.Delta) {
 func deltaStep(o op.Delta, state []float32, traces [][]float32) (found []float32) {
 	mixed := convolve(o.Taps, o.Channels(), traces)
 	for c, x := range mixed {
-		mixed[c] = x * logistic(x)
+		mixed[c] = silu(x)
 	}
 	keyWidth := o.KeyHeads * o.KeySize
 	for head := range slices.Chunk(mixed[:2*keyWidth], o.KeySize) {
@@ -105,7 +99,7 @@ func deltaStep(o op.Delta, state []float32, traces [][]float32) (found []float32
 	for h := range o.ValueHeads {
 		shared := h / (o.ValueHeads / o.KeyHeads) * o.KeySize
 		query, key := mixed[shared:][:o.KeySize], mixed[keyWidth+shared:][:o.KeySize]
-		strength := logistic(gates[h])
+		strength := sigmoid(gates[h])
 		step := math.Log1p(math.Exp(float64(gates[o.ValueHeads+h] + o.StepBias[h])))
 		decay := float32(math.Exp(-math.Exp(float64(o.LogRate[h])) * step))
 
@@ -120,5 +114,3 @@ func deltaStep(o op.Delta, state []float32, traces [][]float32) (found []float32
 	}
 	return found
 }
-
-func logistic(x float32) float32 { return float32(1 / (1 + math.Exp(float64(-x)))) }

@@ -22,7 +22,7 @@ func (Reference) Name() string { return "cpu (Go reference, 1 thread)" }
 // Load implements [op.Device].
 func (d Reference) Load(program *op.Program, _ op.Limits) (op.Runner, error) {
 	r := &reference{
-		Reference: d, Program: program, cache: map[place]entry{}, traces: map[tracePlace][]float32{},
+		Reference: d, Program: program, cache: map[place]entry{}, traces: map[place][]float32{},
 		buffers: make([][][]float32, len(program.Widths)),
 	}
 	for _, o := range program.Ops {
@@ -37,9 +37,10 @@ type reference struct {
 	Reference
 	*op.Program
 	cache  map[place]entry
-	traces map[tracePlace][]float32
+	traces map[place][]float32 // with an operation's index as the layer
 
 	batch   *op.Batch
+	index   int           // of the operation that is running
 	rows    []int         // the batch's row for each row of a buffer
 	buffers [][][]float32 // [buffer][row][value]
 	results []op.Result
@@ -67,10 +68,11 @@ func (r *reference) Run(ctx context.Context, batch *op.Batch) ([]op.Result, erro
 			}
 		}
 	}
-	for _, o := range r.Part(batch.Stage) {
+	for i, o := range r.Part(batch.Stage) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		r.index = batch.Stage.First + i
 		r.kernel(o)()
 	}
 	return r.results, nil

@@ -14,7 +14,7 @@ const PageSlots = 16
 type Batch struct {
 	Tokens    []int32
 	Positions []int32 // how many ancestors each token has, its group's context included
-	Slots     []int32 // where each token's keys and values go
+	Slots     []int32 // where each token's keys, values and traces go
 	Parents   []int32 // an earlier row of the same group, or -1 for the end of its context
 
 	Groups []Group // they cover the rows, in order

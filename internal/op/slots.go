@@ -9,7 +9,7 @@ type Copier interface {
 	Kernels() string
 	// SlotBytes is the size of one slot in a copy.
 	SlotBytes() int
-	// CopyOut fills data with the keys and values of up to [PageSlots] slots, and nothing else.
+	// CopyOut fills data with the keys, values and traces of up to [PageSlots] slots, and nothing else.
 	CopyOut(data []byte, slots []int32) error
 	// CopyIn puts what CopyOut gave into as many slots, which need not be the same ones.
 	CopyIn(data []byte, slots []int32) error

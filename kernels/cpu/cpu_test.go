@@ -55,9 +55,12 @@ func alone(t *testing.T, runner op.Runner, path []int32, tokenAt map[int32]int32
 
 func TestARowIsBitIdenticalAloneAndInAForest(t *testing.T) {
 	eachISA(t, func(t *testing.T, isa string) {
-		for seed, format := range formats {
+		for seed, format := range append(formats, op.Q8) {
 			r := conformance.NewRandom(seed)
 			model := r.Model(format)
+			if seed == len(formats) {
+				model = r.Hybrid(format)
+			}
 			together, single := conformance.Load(t, open(t, isa, 3), model), conformance.Load(t, open(t, isa, 1), model)
 			tokenAt, sizes := map[int32]int32{}, []int{50, 7, 30}
 			if testing.Short() {

@@ -38,6 +38,9 @@ struct isa {
     void (*layer_norm)(const struct op *op, int row);
     void (*add_norm)(const struct op *op, int row);
     void (*keep)(const struct program *m, const struct pass *pass, const struct op *op, struct range rows, int kv_head);
+    void (*keep_trace)(const struct program *m, const struct pass *pass, const struct op *op, int row);
+    void (*short_conv)(const struct program *m, const struct pass *pass, const struct op *op, int row);
+    void (*delta)(const struct program *m, const struct pass *pass, const struct op *op, int head, float *spare);
     struct chunk_sum (*sum_chunk)(const float *logits);
     int (*pack_block)(uint8_t *block, int format, float x[GROUP][PANEL], const float *weights);
     // Does nothing but 8-bit multiply-adds, and returns how many.

@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/sapwood/sapwood/internal/op"
+	"github.com/sapwood/sapwood/kernels/internal/replay"
 )
 
 // A runner is a program translated for C, with all the memory that it needs.
@@ -24,6 +25,9 @@ type runner struct {
 	arena   arena
 	weights runtime.Pinner
 	buffers []C.struct_buffer
+
+	layout  replay.Layout
+	planner *replay.Planner
 
 	vocabulary    int
 	stop          *uint32
@@ -41,7 +45,11 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 	if p.HeadSize > C.MAX_HEAD {
 		return nil, fmt.Errorf("attention heads of size %d are not supported: the limit is %d", p.HeadSize, C.MAX_HEAD)
 	}
-	r := &runner{source: p}
+	layout, err := replay.NewLayout(p)
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{source: p, layout: layout, planner: replay.NewPlanner(layout.Snapshots(limits.Slots))}
 	a := &r.arena
 	for _, width := range p.Widths {
 		stride := roundUp(width, op.GroupSize)
@@ -65,8 +73,9 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 	r.program = place(a, C.struct_program{
 		isa: d.isa, ops: place(a, ops...), op_count: C.int(len(ops)), threads: C.int(d.threads),
 		heads: C.int(p.Heads), kv_heads: C.int(p.KVHeads), head_size: C.int(p.HeadSize),
-		keys: a.reserve(cached * p.HeadSize), values: a.reserve(cached * valueStride),
-		slots: C.int(limits.Slots), value_stride: C.int(valueStride), score_stride: C.int(scoreStride),
+		keys:   (*C.uint16_t)(a.reserve(halfBytes*cached*p.HeadSize, useSmallPages)),
+		values: (*C.uint16_t)(a.reserve(halfBytes*cached*valueStride, useSmallPages)),
+		slots:  C.int(limits.Slots), value_stride: C.int(valueStride), score_stride: C.int(scoreStride),
 		quants:     unsafe.SliceData(allocate[C.struct_quants](a, limits.Rows*groups)),
 		normed:     floats(allocate[float32](a, limits.Rows*groups*op.GroupSize)),
 		chunk_sums: unsafe.SliceData(allocate[C.struct_chunk_sum](a, limits.Reads*(r.vocabulary/C.HEAD_CHUNK+1))),
@@ -75,10 +84,13 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 	r.stop = place(a, uint32(0))
 	r.logits = allocate[float32](a, limits.Samples*r.vocabulary)
 	r.found = allocate[float32](a, limits.Targets)
+	if a.err == nil {
+		r.loadRecurrent(limits.Slots)
+	}
 	if err := a.err; err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.memory.Cache = 2 * int64(cached) * int64(p.HeadSize+valueStride)
+	r.memory.Cache = halfBytes*int64(cached)*int64(p.HeadSize+valueStride) + layout.TraceBytes(limits.Slots) + layout.SnapshotBytes(limits.Slots)
 	r.memory.Scratch = a.bytes
 	loaded.Store(r, nil)
 	return r, nil
@@ -99,7 +111,7 @@ func (r *runner) translate(source []op.Op, rows int) (ops []C.struct_op, groups 
 			rows: C.int(m.Rows), cols: C.int(m.Cols), panels: C.int(m.Panels()), groups: C.int(m.Groups()),
 		}
 	}
-	for _, o := range source {
+	for i, o := range source {
 		var c C.struct_op
 		switch o := o.(type) {
 		case op.Embed:
@@ -129,6 +141,10 @@ func (r *runner) translate(source []op.Op, rows int) (ops []C.struct_op, groups 
 			c = C.struct_op{kind: C.ADD_NORM, out: r.buffers[o.Out], in: r.buffers[o.In], norm: r.norm(o.Norm)}
 		case op.Keep:
 			c = C.struct_op{kind: C.KEEP, in: r.buffers[o.In], layer: C.int(o.Layer)}
+		case op.ShortConv:
+			c = r.shortConv(o, r.layout.Places[i])
+		case op.Delta:
+			c = r.delta(o, r.layout.Places[i])
 		case op.Narrow:
 			c = C.struct_op{kind: C.NARROW, out: r.buffers[o.Out], in: r.buffers[o.In]}
 		case op.Head:

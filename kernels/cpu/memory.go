@@ -33,17 +33,17 @@ func allocate[T any](a *arena, n int) []T {
 	return unsafe.Slice((*T)(unsafe.Add(block, -uintptr(block)%line)), n)
 }
 
-// reserve returns n zeros that are committed in small pages, since a cache that
-// holds a few tokens touches a little of every layer.
-func (a *arena) reserve(n int) *C.ushort {
-	mapping, err := unix.Mmap(-1, 0, max(2*n, 1), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+// reserve returns zeros for the cache, in pages of the size that advise asks for. Small ones suit keys
+// and values, of which a few tokens touch a little in every layer. Large ones suit what is filled in order.
+func (a *arena) reserve(bytes int, advise func(mapping []byte)) unsafe.Pointer {
+	mapping, err := unix.Mmap(-1, 0, max(bytes, 1), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
-		a.err = fmt.Errorf("reserve %d bytes for the cache: %w; use a shorter context", 2*n, err)
+		a.err = fmt.Errorf("reserve %d bytes for the cache: %w; use a shorter context", bytes, err)
 		return nil
 	}
-	useSmallPages(mapping)
+	advise(mapping)
 	a.mappings = append(a.mappings, mapping)
-	return (*C.ushort)(unsafe.Pointer(&mapping[0]))
+	return unsafe.Pointer(&mapping[0])
 }
 
 func (a *arena) free() (err error) {

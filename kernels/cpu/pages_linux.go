@@ -2,5 +2,6 @@ package cpu
 
 import "golang.org/x/sys/unix"
 
-// useSmallPages is only advice: a kernel without huge pages refuses it.
+// These are only advice: a kernel without huge pages refuses it.
 func useSmallPages(mapping []byte) { _ = unix.Madvise(mapping, unix.MADV_NOHUGEPAGE) }
+func useLargePages(mapping []byte) { _ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) }

@@ -3,3 +3,4 @@
 package cpu
 
 func useSmallPages([]byte) {}
+func useLargePages([]byte) {}

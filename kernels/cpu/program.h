@@ -13,6 +13,8 @@ enum {
     CHUNK = 2 * PAGE, // keys that attention across takes at once
     LANES = 16,       // floats in a vector, on every instruction set
     MAX_HEAD = 256,   // the largest head size
+    MAX_DELTA = 128,  // the largest keys and values of the delta rule
+    MAX_TAPS = 8,
     MAX_THREADS = 256,
     QUERIES = 12,     // how many queries attend together
     HEAD_CHUNK = 256, // logits in one task of the head
@@ -21,7 +23,7 @@ enum {
 enum { Q4 = 4, Q8 = 8, F16 = 16 };
 enum { Q4_BYTES = 576, Q8_BYTES = 1088, F16_BYTES = 2048 };
 enum { STORE, ADD, SWIGLU, GELU, GELU_TANH, GEGLU, GATE };
-enum { EMBED, MATMUL, ROPE, ATTEND, NARROW, HEAD, INPUT, OVERLAP, LAYER_NORM, KEEP, ACROSS, OUTPUT, ADD_NORM };
+enum { EMBED, MATMUL, ROPE, ATTEND, NARROW, HEAD, INPUT, OVERLAP, LAYER_NORM, KEEP, ACROSS, OUTPUT, ADD_NORM, SHORT_CONV, DELTA };
 
 struct matrix {
     const uint8_t *data;
@@ -40,12 +42,23 @@ struct norm {
     float epsilon;
 };
 
+// Of SHORT_CONV and DELTA.
+struct recurrence {
+    size_t trace, state; // offsets in a slot's traces, and in a snapshot
+    int trace_width, tap_count, tap_stride;
+    const float *taps; // [tap_count][tap_stride]
+
+    int key_heads, value_heads, key_size, value_size;
+    const float *rates, *step_bias; // [value_heads]
+};
+
 struct op {
     int kind, mode, layer, window;
     int reach; // of ACROSS, whose bias is [head][CHUNK + 2 × reach + 1 + CHUNK], with its ends repeated
     struct buffer in, out;
     struct norm norm, key_norm;
     struct matrix weight;
+    struct recurrence recurrence;
     const float *bias;      // padded to whole panels, or NULL
     const float *rotations; // of ROPE: [rows][cosines, then sines], or NULL
     float scale;            // of EMBED
@@ -70,6 +83,7 @@ struct scratch {
     struct unpacked *panel; // [groups]
     float *scores;          // [QUERIES][score_stride]
     float *logits;          // [reads][HEAD_CHUNK]
+    float *state;           // a delta head's, for a run that keeps none
 };
 
 struct chunk_sum {
@@ -86,6 +100,11 @@ struct program {
     // that one vector meets 16 keys; a page of values is [PAGE][value_stride].
     uint16_t *keys, *values;
     int slots, value_stride, score_stride;
+
+    uint16_t *traces;        // [slot][trace_width]
+    float *states;           // [snapshot][state_size]
+    const float *zero_state; // of one head
+    size_t trace_width, state_size;
 
     struct quants *quants;        // [token][group]: the input of a quantised matrix
     float *normed;                // [token][groups × GROUP]: the input of a 16-bit one
@@ -125,6 +144,11 @@ struct across_tile {
     struct range rows, source;
 };
 
+// As replay.Run.
+struct run {
+    int32_t from, to, start, fed, end, row, context, context_at, branch_at;
+};
+
 struct read {
     int32_t row;    // among the narrowed rows
     int32_t logits; // the row of pass.logits to fill, or -1
@@ -140,6 +164,10 @@ struct pass {
     struct attention all, narrowed;
     const struct across_tile *across;
     int rows, read_count, across_count;
+
+    const struct run *runs;
+    const int32_t *run_of, *run_slots; // as replay.Planner's RunOf and Slots
+    int run_count;
 
     struct read *reads; // the first whole_reads of them need every logit
     int whole_reads;

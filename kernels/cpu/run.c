@@ -126,6 +126,23 @@ static void keep_task(const void *job, int task, int thread) {
     (void)thread;
 }
 
+static void keep_trace_task(const void *job, int row, int thread) {
+    const struct step *s = job;
+    s->m->isa->keep_trace(s->m, s->pass, s->op, row);
+    (void)thread;
+}
+
+static void short_conv_task(const void *job, int row, int thread) {
+    const struct step *s = job;
+    s->m->isa->short_conv(s->m, s->pass, s->op, row);
+    (void)thread;
+}
+
+static void delta_task(const void *job, int head, int thread) {
+    const struct step *s = job;
+    s->m->isa->delta(s->m, s->pass, s->op, head, s->m->scratch[thread].state);
+}
+
 static int chunks_of(const struct matrix *head) { return (head->rows + HEAD_CHUNK - 1) / HEAD_CHUNK; }
 
 // Computes one chunk of the logits and boils it down, so that a score never stores them.
@@ -210,6 +227,14 @@ int sapwood_run(const struct program *m, const struct pass *pass) {
             break;
         case KEEP:
             each(keep_task, &s, pages_of(rows) * m->kv_heads);
+            break;
+        case SHORT_CONV:
+            each_token(keep_trace_task, &s, rows);
+            each_token(short_conv_task, &s, rows);
+            break;
+        case DELTA:
+            each_token(keep_trace_task, &s, rows);
+            each(delta_task, &s, op->recurrence.value_heads);
             break;
         case NARROW:
             rows = pass->read_count;

@@ -47,6 +47,9 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 		targets: ints(pin(&pinner, r.targets)), target_logits: floats(r.found), logits: floats(r.logits),
 		input: floats(pin(&pinner, batch.Input)), stop: (*C.uint32_t)(r.stop),
 	}
+	if r.layout.TraceWidth > 0 {
+		r.planRuns(&pinner, &pass, batch)
+	}
 	program := *r.program
 	if stage := batch.Stage; stage != (op.Stage{}) {
 		program.ops = &unsafe.Slice(program.ops, program.op_count)[stage.First]
@@ -66,6 +69,7 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 		<-stopped // or it could stop the next pass
 	}
 	if !finished {
+		r.planner.Abandon()
 		return nil, ctx.Err()
 	}
 	if output, ok := r.source.OutputOf(batch.Stage); ok {

@@ -23,9 +23,10 @@ func (r *runner) Kernels() string {
 	panic("the runner has no instruction set")
 }
 
-func (r *runner) SlotBytes() int {
-	return r.cachedHeads() * int(r.program.head_size+r.program.value_stride) * halfBytes
-}
+func (r *runner) SlotBytes() int { return r.cachedHeads()*r.headBytes() + r.traceBytes() }
+
+// headBytes is the size of one head's key and value.
+func (r *runner) headBytes() int { return int(r.program.head_size+r.program.value_stride) * halfBytes }
 
 func (r *runner) CopyOut(data []byte, slots []int32) error {
 	r.pair(data, slots, func(copied, cached []byte) { copy(copied, cached) })
@@ -33,6 +34,7 @@ func (r *runner) CopyOut(data []byte, slots []int32) error {
 }
 
 func (r *runner) CopyIn(data []byte, slots []int32) error {
+	r.planner.Forget(slots)
 	r.pair(data, slots, func(copied, cached []byte) { copy(cached, copied) })
 	return nil
 }
@@ -40,10 +42,10 @@ func (r *runner) CopyIn(data []byte, slots []int32) error {
 func (r *runner) cachedHeads() int { return r.source.Layers * r.source.KVHeads }
 
 // pair calls visit with each piece of a copy, and its place in the cache. Threads share the
-// heads, since most of the time goes to committing the cache's memory.
+// heads, since most of the time goes to committing the cache's memory. The traces come last.
 func (r *runner) pair(data []byte, slots []int32, visit func(copied, cached []byte)) {
 	heads, threads := r.cachedHeads(), int(r.program.threads)
-	headBytes := len(slots) * r.SlotBytes() / heads
+	headBytes := len(slots) * r.headBytes()
 	var group sync.WaitGroup
 	for thread := range threads {
 		group.Go(func() {
@@ -51,6 +53,10 @@ func (r *runner) pair(data []byte, slots []int32, visit func(copied, cached []by
 				r.pairHead(head, data[head*headBytes:], slots, visit)
 			}
 		})
+	}
+	traces := data[heads*headBytes:]
+	for i, slot := range slots {
+		visit(traces[i*r.traceBytes():][:r.traceBytes()], r.tracesOf(slot))
 	}
 	group.Wait()
 }

@@ -3,6 +3,7 @@
 #include "vector_attention.h"
 #include "vector_encoder.h"
 #include "vector_pack.h"
+#include "vector_recurrent.h"
 
 KERNEL void prepare(const float *x, int width, struct norm norm, struct quants *quants, float *normed) {
     vec scale = v_all(norm.gain ? norm_scale(x, width, norm.epsilon) : 1);
@@ -85,4 +86,7 @@ KERNEL float stream(const float *x, size_t count) {
     return v_sum(v_add(v_add(sums[0], sums[1]), v_add(sums[2], sums[3])));
 }
 
-const struct isa ISA_NAME = {prepare, multiply, rope, attend, across, layer_norm, add_norm, keep, sum_chunk, pack_block, churn, stream};
+const struct isa ISA_NAME = {
+    prepare, multiply, rope, attend, across, layer_norm, add_norm, keep, keep_trace, short_conv, delta,
+    sum_chunk, pack_block, churn, stream,
+};

@@ -33,9 +33,13 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("Rows", s.rows)
 	t.Run("Across", s.across)
 	t.Run("Biased", s.biased)
+	t.Run("ShortConv", s.shortConv)
+	t.Run("Delta", s.delta)
 	t.Run("Head", s.head)
 	t.Run("Model", s.model)
+	t.Run("Hybrid", s.hybrid)
 	t.Run("Copies", s.copies)
+	t.Run("CopiedTraces", s.copiedTraces)
 	t.Run("Unknown", s.unknown)
 }
 

@@ -44,6 +44,31 @@ func (s Suite) copies(t *testing.T) {
 	}
 }
 
+// copiedTraces moves a context onto slots that held other tokens, whose state must not outlive them.
+func (s Suite) copiedTraces(t *testing.T) {
+	const length = op.PageSlots + 5
+	r := NewRandom(0)
+	p := r.Hybrid(op.F16)
+	from, to := Load(t, s.Device, p), Load(t, s.Device, p)
+	fill := func(runner op.Runner, firstSlot int) (slots []int32) {
+		prompt := &op.Batch{}
+		prompt.AddSequence(make([]int32, length), firstSlot, nil, op.Source{})
+		for row := range prompt.Tokens {
+			prompt.Tokens[row] = r.Int32N(Vocabulary)
+		}
+		Run(t, runner, prompt)
+		return prompt.Slots
+	}
+	source, target := fill(from, 3), fill(to, 41)
+	for first := 0; first < length; first += op.PageSlots {
+		end := min(first+op.PageSlots, length)
+		move(t, from.(op.Copier), to.(op.Copier), source[first:end], target[first:end])
+	}
+	if want, got := follow(t, from, source), follow(t, to, target); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 // move also checks that a copy does not depend on where its slots were, or on their neighbours.
 func move(t *testing.T, from, to op.Copier, source, target []int32) {
 	t.Helper()
@@ -60,10 +85,11 @@ func move(t *testing.T, from, to op.Copier, source, target []int32) {
 	}
 }
 
-// follow returns the row of a token after a context.
+// follow returns the row, or the logits, of a token after a context.
 func follow(t *testing.T, runner op.Runner, context []int32) []float32 {
 	t.Helper()
-	batch := &op.Batch{Reads: []op.Read{{}}}
+	batch := &op.Batch{Reads: []op.Read{{Top: op.All}}}
 	batch.AddSequence([]int32{3}, slots-1, context, op.Source{})
-	return Run(t, runner, batch)[0].Row
+	result := Run(t, runner, batch)[0]
+	return slices.Concat(result.Row, result.Logits)
 }

@@ -60,9 +60,12 @@ func (l Layout) Snapshots(slots int) int {
 	return min(max(slots/slotsPerSnapshot, fewestSnapshots), mostSnapshots)
 }
 
-// Bytes is the size of the traces and the snapshots of a cache of so many slots.
-func (l Layout) Bytes(slots int) int64 {
-	return 2*int64(slots)*int64(l.TraceWidth) + 4*int64(l.Snapshots(slots))*int64(l.StateSize)
+// TraceBytes is the size of the traces of so many slots.
+func (l Layout) TraceBytes(slots int) int64 { return 2 * int64(slots) * int64(l.TraceWidth) }
+
+// SnapshotBytes is the size of the snapshots that go with so many slots.
+func (l Layout) SnapshotBytes(slots int) int64 {
+	return 4 * int64(l.Snapshots(slots)) * int64(l.StateSize)
 }
 
 func padded(n int) int { return (n + op.GroupSize - 1) / op.GroupSize * op.GroupSize }
