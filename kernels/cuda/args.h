@@ -28,6 +28,9 @@ enum {
   AttendWarps = 4,
   AttendPairs = 16 * AttendWarps,  // of a query and a head, in a block
   SelectThreads = 256,
+
+  MaxDelta = 128,    // as op.MaxDeltaSize
+  DeltaTokens = 16,  // that a head readies at once
 };
 
 // All but the last are op.Mode's.
@@ -166,6 +169,36 @@ typedef struct {
   POINTER(const float) bias;  // [head][2 * reach + 1], for the kernel that takes one
   int32_t reach;
 } AttendArgs;
+
+// As replay.Run. One whose end is zero follows the last.
+typedef struct {
+  int32_t from, to, start, fed, end, row, context, context_at, branch_at;
+} Run;
+
+// Of a short convolution, or of the delta rule.
+typedef struct {
+  Buffer out, in;
+  POINTER(uint16_t) traces;  // [slot][slot_width], from the operation's own
+  POINTER(float) states;     // [snapshot][state_size], likewise; a head's is [key_size][threads]
+  int32_t slot_width, state_size, trace_width, tap_count;
+  POINTER(const float) taps;  // [channel][tap_count]
+  POINTER(const float) bias;  // of the convolution, or null; or of each head's step
+  POINTER(const Node) nodes;
+  POINTER(const Run) runs;
+  POINTER(const int32_t) run_of;  // for each row
+  POINTER(const int32_t) slots;
+
+  int32_t key_heads, value_heads, key_size, value_size;
+  POINTER(const float) log_rates;
+  Norm norm;
+} RecurrentArgs;
+
+// One token, as one value head sees it, in shared memory.
+typedef struct __attribute__((aligned(16))) {
+  float query[MaxDelta], key[MaxDelta];
+  float value[MaxDelta];  // and then what the query finds
+  float decay, strength;
+} DeltaToken;
 
 typedef struct __attribute__((aligned(8))) {
   int32_t read, token;

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sort"
 	"strings"
 
 	"gorgonia.org/cu"
@@ -164,9 +165,6 @@ func (p *plan) fit(matrices []*op.Matrix, free int64, budget bool) error {
 		return nil
 	}
 	room := free - needed.Weights - needed.Scratch
-	slots := max(room, 0) / max(p.slotBytes, 1) / op.PageSlots * op.PageSlots
-	for slots > 0 && footprint(slots*p.slotBytes) > room {
-		slots -= op.PageSlots
-	}
-	return &op.FitError{Needed: needed, Free: max(free, 0), Budget: budget, Slots: int(slots)}
+	pages := sort.Search(p.slots/op.PageSlots, func(pages int) bool { return p.cacheFootprint((pages+1)*op.PageSlots) > room })
+	return &op.FitError{Needed: needed, Free: max(free, 0), Budget: budget, Slots: pages * op.PageSlots}
 }

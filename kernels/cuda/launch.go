@@ -34,7 +34,7 @@ func (r *runner) record() error {
 	r.sequence.Reset()
 	s := &r.pass.shape
 	rows, narrowed := s.rows, false
-	for _, o := range r.program.Part(s.stage) {
+	for i, o := range r.program.Part(s.stage) {
 		switch o := o.(type) {
 		case op.Embed:
 			cudriver.Append(&r.sequence, r.config("embed", 256, 0, rows, 1, 1), C.EmbedArgs{
@@ -65,6 +65,10 @@ func (r *runner) record() error {
 			cudriver.Append(&r.sequence, r.config("add_norm", 256, 4*32, rows, 1, 1), C.AddNormArgs{
 				out: r.buffer(o.Out), in: r.buffer(o.In), norm: r.norm(o.Norm),
 			})
+		case op.ShortConv:
+			r.recordShortConv(o, r.plan.layout.Places[s.stage.First+i])
+		case op.Delta:
+			r.recordDelta(o, r.plan.layout.Places[s.stage.First+i])
 		case op.Narrow:
 			if s.reads == 0 {
 				return nil

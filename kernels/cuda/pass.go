@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood/internal/op"
+	"github.com/sapwood/sapwood/kernels/internal/replay"
 )
 
 // A shape is all that a pass's launches depend on, so passes of one shape can
@@ -25,6 +26,7 @@ type shape struct {
 
 	// Addresses in batchInput.
 	nodesAt, targetsAt, tokensAt, rowsAt, samplesAt, topsAt, inputAt, slotsAt C.uint64_t
+	runsAt, runOfAt                                                           C.uint64_t
 }
 
 type attention struct {
@@ -41,7 +43,9 @@ type pass struct {
 	spans                  [3][]C.Span // all, narrowed and across
 	wanted                 []C.Target
 	rowOf, sampleOf, topOf []int32 // for each read
-	slots                  []int32 // each group's context, its rows and its source
+	slots                  []int32 // each group's context, its rows and its source; and then the runs' paths
+	runs                   []replay.Run
+	runOf                  []int32
 }
 
 // answers are offsets in batchOutput, which starts with the candidates.
@@ -59,6 +63,10 @@ func (r *runner) layOut(b *op.Batch) {
 	p.placeNodes(b)
 	p.listReads(b, r.plan.head.Rows)
 	p.cutSpans(b, r.program.Heads/max(r.program.KVHeads, 1))
+	if r.plan.layout.TraceWidth > 0 {
+		r.planner.Plan(b)
+		p.addRuns(r.planner)
+	}
 
 	put := func(data []byte) C.uint64_t {
 		at := p.size
@@ -71,6 +79,7 @@ func (r *runner) layOut(b *op.Batch) {
 	p.across = attention{len(p.spans[2]), r.keySplits(p.spans[2], p.rows), put(bytesOf(p.spans[2]))}
 	p.nodesAt, p.targetsAt, p.tokensAt = put(bytesOf(p.nodes)), put(bytesOf(p.wanted)), put(bytesOf(b.Tokens))
 	p.rowsAt, p.samplesAt, p.topsAt = put(bytesOf(p.rowOf)), put(bytesOf(p.sampleOf)), put(bytesOf(p.topOf))
+	p.runsAt, p.runOfAt = put(bytesOf(p.runs)), put(bytesOf(p.runOf))
 	p.inputAt, p.slotsAt = put(bytesOf(b.Input)), put(bytesOf(p.slots))
 }
 
@@ -246,5 +255,18 @@ func (r *runner) checkBatch(b *op.Batch) (err error) {
 	within("context", context, 0, r.limits.Context)
 	within("number of samples", samples, 0, r.limits.Samples)
 	within("number of targets", targets, 0, r.limits.Targets)
+	if err != nil || r.plan.layout.TraceWidth == 0 {
+		return err
+	}
+	for _, g := range b.Groups { // a run finds its slots by position
+		for row := g.First; row < g.First+g.Rows; row++ {
+			position := len(g.Context)
+			if parent := int(b.Parents[row]); parent >= 0 {
+				within("parent", parent, g.First, row-1)
+				position = int(b.Positions[parent]) + 1
+			}
+			within("position", int(b.Positions[row]), position, position)
+		}
+	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood/internal/op"
+	"github.com/sapwood/sapwood/kernels/internal/replay"
 )
 
 // Sizes that the plan shares with args.h, where launch.go checks them.
@@ -13,6 +14,7 @@ const (
 	tileWarps   = 8
 	tileTokens  = 64
 	attendPairs = 64
+	runBytes    = 36
 )
 
 // What the scratch has room for, on any chip.
@@ -48,7 +50,8 @@ type plan struct {
 	matrices  []*op.Matrix // each once
 	vectors   [][]float32  // gains, biases and frequencies
 	head      *op.Matrix   // with no rows if the program has none
-	slotBytes int64        // in the cache, over all layers
+	slotBytes int64        // of keys and values, over all layers
+	layout    replay.Layout
 	slots     int
 	source    int     // the most slots that a group's attention across may see
 	scratch   []int64 // by region
@@ -62,7 +65,11 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 	if limits.Rows < 1 {
 		return nil, errors.New("cuda: the limits leave no room for a row")
 	}
-	p := &plan{slots: limits.Slots, slotBytes: int64(program.Layers * program.KVHeads * cacheStride(program) * 4)}
+	layout, err := replay.NewLayout(program)
+	if err != nil {
+		return nil, fmt.Errorf("cuda: %w", err)
+	}
+	p := &plan{layout: layout, slots: limits.Slots, slotBytes: int64(program.Layers * program.KVHeads * cacheStride(program) * 4)}
 	p.head = &op.Matrix{}
 	var groups, tiles, inputWidth int
 	use := func(m *op.Matrix, multiplied bool, vectors ...[]float32) {
@@ -88,6 +95,10 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 			p.vectors = append(p.vectors, o.Norm.Gain)
 		case op.LayerNorm:
 			p.vectors = append(p.vectors, o.Norm.Gain, o.Bias)
+		case op.ShortConv:
+			p.vectors = append(p.vectors, o.Taps, o.Bias)
+		case op.Delta:
+			p.vectors = append(p.vectors, o.Taps, o.LogRate, o.StepBias, o.Norm.Gain)
 		case op.Input:
 			inputWidth = max(inputWidth, program.Widths[o.Out])
 		case op.Attend:
@@ -116,6 +127,10 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 	if p.source > 0 {
 		spans += spans / 2
 	}
+	inputBytes := 32*spans + 24*limits.Rows + 8*limits.Targets + 12*limits.Reads + 4*(limits.Context+limits.Rows*inputWidth)
+	if layout.TraceWidth > 0 {
+		inputBytes += runBytes*(replay.MostRuns(limits.Rows)+1) + 4*limits.Rows + 4*replay.MostSlots(limits)
+	}
 	for _, size := range [regionsOfScratch]int{
 		halves:         2 * tokens * groups * op.GroupSize,
 		factors:        4 * tokens,
@@ -125,7 +140,7 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 		attendMasses:   8 * splitHeads,
 		panelMasses:    8 * limits.Reads * p.head.Panels(),
 		sampledLogits:  4 * limits.Samples * p.head.Panels() * op.PanelRows,
-		batchInput:     32*spans + 24*limits.Rows + 8*limits.Targets + 12*limits.Reads + 4*(limits.Context+limits.Rows*inputWidth),
+		batchInput:     inputBytes,
 		batchOutput:    8*op.MaxTop*limits.Samples + 4*limits.Reads + 4*limits.Targets,
 	} {
 		p.scratch = append(p.scratch, int64(size))
@@ -138,7 +153,7 @@ func makePlan(program *op.Program, limits op.Limits) (*plan, error) {
 
 // memory counts only the given matrices among the weights.
 func (p *plan) memory(matrices []*op.Matrix) op.Memory {
-	m := op.Memory{Weights: footprint(slabBytes(matrices)) + footprint(p.vectorBytes()), Cache: footprint(p.cacheBytes())}
+	m := op.Memory{Weights: footprint(slabBytes(matrices)) + footprint(p.vectorBytes()), Cache: p.cacheFootprint(p.slots)}
 	for _, size := range p.scratch {
 		m.Scratch += footprint(size)
 	}
@@ -146,6 +161,11 @@ func (p *plan) memory(matrices []*op.Matrix) op.Memory {
 }
 
 func (p *plan) cacheBytes() int64 { return p.slotBytes * int64(p.slots) }
+
+// cacheFootprint is what the keys, values, traces and snapshots of a cache of some size take.
+func (p *plan) cacheFootprint(slots int) int64 {
+	return footprint(p.slotBytes*int64(slots)) + footprint(p.layout.TraceBytes(slots)) + footprint(p.layout.SnapshotBytes(slots))
+}
 
 func (p *plan) vectorBytes() (size int64) {
 	for _, v := range p.vectors {

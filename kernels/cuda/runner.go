@@ -16,6 +16,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/cgo/cudriver"
 	"github.com/sapwood/sapwood/internal/op"
+	"github.com/sapwood/sapwood/kernels/internal/replay"
 )
 
 const (
@@ -37,7 +38,9 @@ type runner struct {
 	slabs       map[*slab]bool
 	matrices    map[*op.Matrix]cu.DevicePtr
 	vectors     map[*float32]cu.DevicePtr // by their first value
-	cache       cu.DevicePtr
+	cache       cu.DevicePtr              // keys and values
+	traces      cu.DevicePtr
+	states      cu.DevicePtr
 	scratch     []cu.DevicePtr // by region
 	allocations []cu.DevicePtr
 	input       []byte // pinned twins of batchInput and batchOutput
@@ -46,6 +49,7 @@ type runner struct {
 	running  sync.Mutex // guards the rest
 	closed   bool
 	pass     pass
+	planner  *replay.Planner
 	sequence cudriver.Sequence
 	graphs   map[shape]cudriver.Graph
 	results  []op.Result
@@ -58,7 +62,7 @@ func newRunner(d *device, program *op.Program, limits op.Limits, p *plan) *runne
 	return &runner{
 		device: d, gpu: d.gpu, program: program, limits: limits, plan: p, memory: p.memory(p.matrices),
 		slabs: map[*slab]bool{}, matrices: map[*op.Matrix]cu.DevicePtr{}, vectors: map[*float32]cu.DevicePtr{},
-		graphs: map[shape]cudriver.Graph{},
+		graphs: map[shape]cudriver.Graph{}, planner: replay.NewPlanner(p.layout.Snapshots(limits.Slots)),
 	}
 }
 
@@ -101,6 +105,8 @@ func (r *runner) allocate() (err error) {
 		return memory
 	}
 	r.cache = zeros(r.plan.cacheBytes())
+	r.traces = zeros(r.plan.layout.TraceBytes(r.limits.Slots))
+	r.states = zeros(r.plan.layout.SnapshotBytes(r.limits.Slots))
 	for _, size := range r.plan.scratch {
 		r.scratch = append(r.scratch, zeros(size))
 	}
@@ -155,6 +161,7 @@ func (r *runner) Run(ctx context.Context, batch *op.Batch) ([]op.Result, error) 
 		return r.collect(batch)
 	})
 	if err != nil {
+		r.planner.Abandon()
 		return nil, fmt.Errorf("%s: a pass of %d tokens failed: %w; if that repeats, close every model on the GPU and open them again", r.device.Name(), len(batch.Tokens), err)
 	}
 	return r.results, nil

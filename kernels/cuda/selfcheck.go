@@ -76,8 +76,17 @@ var checkProgram = sync.OnceValue(func() *op.Program {
 	p := &op.Program{Layers: 1, Heads: 2, KVHeads: 1, HeadSize: width / 2}
 	frequencies := values(width/4, 0.5, 0.1)
 	x, qkv, read, inner, table := p.Buffer(width), p.Buffer(2*width), p.Buffer(width), p.Buffer(width), matrix(op.Q8, vocabulary)
+	shape := op.DeltaShape{KeyHeads: 1, ValueHeads: 2, KeySize: 30, ValueSize: width / 2}
+	mixed := p.Buffer(3 * width) // which is also the shape's InWidth
 	p.Ops = []op.Op{
 		op.Embed{Out: x, Table: table},
+		op.MatMul{Out: mixed, In: x, Norm: norm, Weight: matrix(op.F16, 3*width)},
+		op.ShortConv{Out: inner, In: mixed, Taps: values(3*width, 0, 0.5)},
+		op.MatMul{Out: mixed, In: inner, Weight: matrix(op.F16, 3*width), Mode: op.Add},
+		op.Delta{
+			Out: x, In: mixed, DeltaShape: shape, Taps: values(4*shape.Channels(), 0, 0.5),
+			LogRate: values(2, -2, 1), StepBias: values(2, 0, 1), Norm: op.Norm{Gain: values(width/2, 1, 0.2), Epsilon: 1e-2},
+		},
 		op.MatMul{Out: qkv, In: x, Norm: norm, Weight: matrix(op.Q4, 2*width), Bias: values(2*width, 0, 0.3)},
 		op.Rope{QKV: qkv, Frequencies: frequencies},
 		op.Narrow{Out: read, In: x},

@@ -15,32 +15,45 @@ import (
 // Kernels implements [op.Copier]. How a sum is split depends on the chip.
 func (r *runner) Kernels() string { return fmt.Sprintf("cuda %s sm_%d", r.gpu.name, r.gpu.capability) }
 
-func (r *runner) SlotBytes() int { return int(r.plan.slotBytes) }
+func (r *runner) SlotBytes() int { return int(r.plan.slotBytes + r.plan.layout.TraceBytes(1)) }
 
 func (r *runner) CopyOut(data []byte, slots []int32) error {
 	return r.copySlots(data, slots, cudriver.Rows.ToHost)
 }
 
 func (r *runner) CopyIn(data []byte, slots []int32) error {
+	r.planner.Forget(slots)
 	return r.copySlots(data, slots, cudriver.Rows.ToDevice)
 }
 
-// The cache is [layer][keys, values][head][slot][stride], and so is a copy, with fewer slots.
+// The cache is [layer][keys, values][head][slot][stride], and so is a copy, with fewer slots. The traces come last.
 func (r *runner) copySlots(data []byte, slots []int32, move func(cudriver.Rows, cu.Stream) error) error {
 	r.running.Lock()
 	defer r.running.Unlock()
 	if r.closed {
 		return fmt.Errorf("%s: %w", r.device.Name(), sapwood.ErrClosed)
 	}
-	headBytes := 2 * cacheStride(r.program)
+	headBytes, traceBytes := 2*cacheStride(r.program), int(r.plan.layout.TraceBytes(1))
 	data = data[:len(slots)*r.SlotBytes()]
-	return r.gpu.do(func() error {
-		for first, run := range op.Runs(slots) {
-			rows := cudriver.Rows{
-				Count: r.SlotBytes() / headBytes, Bytes: len(run) * headBytes,
+	traces := data[len(slots)*int(r.plan.slotBytes):]
+	var parts []cudriver.Rows
+	for first, run := range op.Runs(slots) {
+		if r.plan.slotBytes > 0 {
+			parts = append(parts, cudriver.Rows{
+				Count: int(r.plan.slotBytes) / headBytes, Bytes: len(run) * headBytes,
 				Host: data[first*headBytes:], HostPitch: len(slots) * headBytes,
 				Device: r.cache + cu.DevicePtr(int(run[0])*headBytes), DevicePitch: r.limits.Slots * headBytes,
-			}
+			})
+		}
+		if traceBytes > 0 {
+			parts = append(parts, cudriver.Rows{
+				Count: len(run), Bytes: traceBytes, Host: traces[first*traceBytes:], HostPitch: traceBytes,
+				Device: r.traces + cu.DevicePtr(int(run[0])*traceBytes), DevicePitch: traceBytes,
+			})
+		}
+	}
+	return r.gpu.do(func() error {
+		for _, rows := range parts {
 			if err := move(rows, r.stream); err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@
 #include "matmul.cuh"
 #include "rope.cuh"
 #include "attention.cuh"
+#include "recurrent.cuh"
 #include "head.cuh"
 
 // KERNEL(name, argument, most threads, blocks that must fit on a multiprocessor, body)
@@ -42,6 +43,11 @@ KERNEL(attend64biased, AttendArgs, 32 * AttendWarps, 2, attend_span<64, 64, true
 KERNEL(attend128, AttendArgs, 32 * AttendWarps, 2, attend_span<128, 64>)
 KERNEL(attend256, AttendArgs, 32 * AttendWarps, 1, attend_span<256, 16>)
 KERNEL(merge, AttendArgs, 256, 1, merge_splits)
+
+KERNEL(keep_product, RecurrentArgs, 256, 1, keep_trace_value<true>)
+KERNEL(short_conv, RecurrentArgs, 256, 1, short_conv_channel)
+KERNEL(keep_trace, RecurrentArgs, 256, 1, keep_trace_value<false>)
+KERNEL(delta, RecurrentArgs, MaxDelta, 1, delta_head)
 
 KERNEL(gather, GatherArgs, 128, 1, gather_target)
 KERNEL(pick, SelectArgs, SelectThreads, 1, select_read)
