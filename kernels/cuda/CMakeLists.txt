@@ -20,12 +20,13 @@ set(fresh ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
 file(GLOB sources CONFIGURE_DEPENDS args.h src/*)
 
 # PTX 8.0 loads on CUDA 12.0's driver. ptxas refuses anything newer under that number,
-# so the check below proves that lowering it is safe.
+# so the check below proves that lowering it is safe. The newer pragma used_bytes_mask is only a hint.
 add_custom_command(OUTPUT ${fresh} DEPENDS ${sources} VERBATIM
   COMMAND ${SAPWOOD_NVCC} -std=c++17 -O3 -arch=sm_80 -ptx -Werror all-warnings
           ${CMAKE_CURRENT_SOURCE_DIR}/src/kernels.cu -o ${fresh}.raw
   COMMAND sed -e "1i // Code generated from src/kernels.cu by \"make cuda-ptx\". DO NOT EDIT."
-          -e "s/^\\.version .*/.version 8.0/" -e "/\\/\\/ \\(begin\\|end\\) inline asm/d" -e "/^$/d" ${fresh}.raw > ${fresh})
+          -e "s/^\\.version .*/.version 8.0/" -e "/used_bytes_mask/d"
+          -e "/\\/\\/ \\(begin\\|end\\) inline asm/d" -e "/^$/d" ${fresh}.raw > ${fresh})
 add_custom_target(cuda-kernels DEPENDS ${fresh})
 add_custom_target(cuda-ptx-update DEPENDS cuda-kernels COMMAND ${CMAKE_COMMAND} -E copy ${fresh} ${committed})
 

@@ -179,7 +179,7 @@ typedef struct {
 typedef struct {
   Buffer out, in;
   POINTER(uint16_t) traces;  // [slot][slot_width], from the operation's own
-  POINTER(float) states;     // [snapshot][state_size], likewise; a head's is [key_size][threads]
+  POINTER(float) states;     // [snapshot][state_size], likewise; a head's is [key_size / 4][threads][4], padded
   int32_t slot_width, state_size, trace_width, tap_count;
   POINTER(const float) taps;  // [channel][tap_count]
   POINTER(const float) bias;  // of the convolution, or null; or of each head's step

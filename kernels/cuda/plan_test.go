@@ -45,6 +45,20 @@ func TestMistralIsPlannedWithinItsTargetWithoutWeights(t *testing.T) {
 	}
 }
 
+func TestTracesAndSnapshotsAreInThePlan(t *testing.T) {
+	const layers = 24 // as in Qwen3.5-4B
+	shape := op.DeltaShape{KeyHeads: 16, ValueHeads: 32, KeySize: 128, ValueSize: 128}
+	p := &op.Program{}
+	in, out := p.Buffer(shape.InWidth()), p.Buffer(shape.OutWidth())
+	for range layers {
+		p.Add(op.Delta{Out: out, In: in, DeltaShape: shape, Taps: make([]float32, 4*shape.Channels())})
+	}
+	const want = layers * (6144*8256*2 + 12*32*128*128*4)
+	if m, err := plannedMemory(p, engineLimits); err != nil || m.Cache < want || m.Cache > want+4<<20 {
+		t.Errorf("got %+v and %v, want a cache of %d bytes", m, err, want)
+	}
+}
+
 func TestWhatNoGPUCanRunIsRefusedByName(t *testing.T) {
 	for want, spoil := range map[string]func(*op.Program){
 		"head size is 512":      func(p *op.Program) { p.HeadSize = 512 },

@@ -120,16 +120,20 @@ func TestFailureAtAnyStepOfLoadingLeavesNothing(t *testing.T) {
 func TestPlanIsWhatTheDriverGivesAndTooMuchIsRefused(t *testing.T) {
 	const free = 20 << 20
 	t.Setenv("STANDIN_MEMORY", fmt.Sprint(reserve+free))
-	device, p, limits := open(t, Options{Budget: 1 << 40}), model(), roomy(80, 1<<16)
-	_, err := device.Load(p, limits)
-	var refusal *op.FitError
-	if !errors.As(err, &refusal) || refusal.Budget || refusal.Free != free ||
-		!strings.Contains(err.Error(), fmt.Sprintf("needs %d bytes", refusal.Needed.Total())) {
-		t.Fatalf("got %v", err)
-	}
-	limits.Slots = refusal.Slots
-	if m := load(t, device, p, limits).Memory(); m.Measured != m.Total() || m.Total() > free || m.Total() < free-2<<20 {
-		t.Errorf("the cache that was offered took %+v of %d bytes", m, free)
+	for name, p := range map[string]*op.Program{"attention": model(), "hybrid": hybrid()} {
+		t.Run(name, func(t *testing.T) {
+			device, limits := open(t, Options{Budget: 1 << 40}), roomy(80, 1<<16)
+			_, err := device.Load(p, limits)
+			var refusal *op.FitError
+			if !errors.As(err, &refusal) || refusal.Budget || refusal.Free != free ||
+				!strings.Contains(err.Error(), fmt.Sprintf("needs %d bytes", refusal.Needed.Total())) {
+				t.Fatalf("got %v", err)
+			}
+			limits.Slots = refusal.Slots
+			if m := load(t, device, p, limits).Memory(); m.Measured != m.Total() || m.Total() > free || m.Total() < free-2<<20 {
+				t.Errorf("the cache that was offered took %+v of %d bytes", m, free)
+			}
+		})
 	}
 }
 

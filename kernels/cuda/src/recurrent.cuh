@@ -65,8 +65,10 @@ DEVICE void activate_head(float* to, const RecurrentArgs& a, const Run& run, int
 // A warp readies a token for the block's value head.
 DEVICE void read_token(DeltaToken* token, const RecurrentArgs& a, const Run& run, int position) {
   const int head = blockIdx.x, keys = a.key_heads * a.key_size, shared = head / (a.value_heads / a.key_heads) * a.key_size;
-  activate_head(token->query, a, run, position, shared, a.key_size, inverse_root(float(a.key_size)));
-  activate_head(token->key, a, run, position, keys + shared, a.key_size, 1);
+  ROLLED for (int is_key = 0; is_key < 2; is_key++) {
+    const float length = is_key ? 1.f : inverse_root(float(a.key_size));
+    activate_head(is_key ? token->key : token->query, a, run, position, is_key * keys + shared, a.key_size, length);
+  }
   activate_head(token->value, a, run, position, 2 * keys + head * a.value_size, a.value_size, 0);
   if (lane_index() != 0) return;
 
@@ -77,28 +79,29 @@ DEVICE void read_token(DeltaToken* token, const RecurrentArgs& a, const Run& run
   store(&token->strength, gated(1, load_half(gates)));
 }
 
+DEVICE float4 all_four(float x) { return {x, x, x, x}; }
+DEVICE float sum_of(float4 x) { return x.x + x.y + x.z + x.w; }
+DEVICE float4 multiply_add(float4 a, float4 b, float4 c) {
+  return {fmaf(a.x, b.x, c.x), fmaf(a.y, b.y, c.y), fmaf(a.z, b.z, c.z), fmaf(a.w, b.w, c.w)};
+}
+
 // A thread takes its column of the state past a token, and leaves what the query finds in place of the value.
-DEVICE void step_column(float (&column)[MaxDelta], DeltaToken* token, int key_size) {
-  float held[4] = {}, found[4] = {};
-  UNROLL for (int d = 0; d < MaxDelta; d += 4) {
-    if (d % 32 == 0 && d >= key_size) break;
-    const float4 k = load(as<float4>(token->key + d));
-    const float key[4] = {k.x, k.y, k.z, k.w};
-    UNROLL for (int i = 0; i < 4; i++) held[i] = fmaf(column[d + i], key[i], held[i]);
+DEVICE void step_column(float4 (&column)[MaxDelta / 4], DeltaToken* token, int quads) {
+  const float4 *key = as<float4>(token->key), *query = as<float4>(token->query);
+  const float4 decay = all_four(load(&token->decay));
+  float4 held = {}, found = {};
+  UNROLL for (int i = 0; i < MaxDelta / 4; i++) {
+    if (i % 8 == 0 && i >= quads) break;
+    column[i] = multiply_add(column[i], decay, {});
+    held = multiply_add(column[i], load(key + i), held);
   }
-  const float decay = load(&token->decay);
-  const float error = load(token->value + threadIdx.x) - decay * (held[0] + held[1] + held[2] + held[3]);
-  const float correction = error * load(&token->strength);
-  UNROLL for (int d = 0; d < MaxDelta; d += 4) {
-    if (d % 32 == 0 && d >= key_size) break;
-    const float4 k = load(as<float4>(token->key + d)), q = load(as<float4>(token->query + d));
-    const float key[4] = {k.x, k.y, k.z, k.w}, query[4] = {q.x, q.y, q.z, q.w};
-    UNROLL for (int i = 0; i < 4; i++) {
-      column[d + i] = fmaf(key[i], correction, decay * column[d + i]);
-      found[i] = fmaf(column[d + i], query[i], found[i]);
-    }
+  const float4 correction = all_four((load(token->value + threadIdx.x) - sum_of(held)) * load(&token->strength));
+  UNROLL for (int i = 0; i < MaxDelta / 4; i++) {
+    if (i % 8 == 0 && i >= quads) break;
+    column[i] = multiply_add(load(key + i), correction, column[i]);
+    found = multiply_add(column[i], load(query + i), found);
   }
-  store(token->value + threadIdx.x, found[0] + found[1] + found[2] + found[3]);
+  store(token->value + threadIdx.x, sum_of(found));
 }
 
 // A warp normalises and gates what the head found for a row.
@@ -108,7 +111,7 @@ DEVICE void write_head(const RecurrentArgs& a, const float* found, int row) {
   const float factor = norm_factor(a.norm, lanes_sum(squares), a.value_size);
   const float* gates = row_of(a.in, row) + a.trace_width + blockIdx.x * a.value_size;
   float* out = row_of(a.out, row) + blockIdx.x * a.value_size;
-  UNROLL_4 for (int i = lane_index(); i < a.value_size; i += 32)
+  ROLLED for (int i = lane_index(); i < a.value_size; i += 32)
     store(out + i, load(found + i) * factor * load(a.norm.gain + i) * silu(load(gates + i)));
 }
 
@@ -118,28 +121,32 @@ DEVICE void delta_head(const RecurrentArgs& a) {
   follow();
   DeltaToken* tokens = as<DeltaToken>(shared_memory());
   const int columns = blockDim.x, warps = blockDim.x / 32;
-  float* states = a.states + size_t(blockIdx.x) * a.key_size * columns + threadIdx.x;
+  const int quads = (a.key_size + 31) / 32 * 8;  // in a column
+  float4* states = as<float4>(a.states) + blockIdx.x * quads * columns + threadIdx.x;
 
   ROLLED for (const Run* next = a.runs;; next++) {
     const Run run = load_run(next);
     if (run.end == 0) return;
-    float column[MaxDelta];
-    UNROLL for (int d = 0; d < MaxDelta; d++)
-      column[d] = run.from >= 0 && d < a.key_size ? load(states + size_t(run.from) * a.state_size + d * columns) : 0.f;
+    float4 column[MaxDelta / 4] = {};
+    UNROLL for (int i = 0; i < MaxDelta / 4; i++) {
+      if (run.from < 0 || (i % 8 == 0 && i >= quads)) break;
+      column[i] = load(states + size_t(run.from) * (a.state_size / 4) + i * columns);
+    }
 
     ROLLED for (int first = run.start; first < run.end; first += DeltaTokens) {
       const int count = min(int(DeltaTokens), run.end - first);
       ROLLED for (int t = warp_index(); t < count; t += warps) read_token(tokens + t, a, run, first + t);
       sync_block();
-      ROLLED for (int t = 0; t < count; t++) step_column(column, tokens + t, a.key_size);
+      ROLLED for (int t = 0; t < count; t++) step_column(column, tokens + t, quads);
       sync_block();
       ROLLED for (int t = warp_index(); t < count; t += warps)
         if (first + t >= run.fed) write_head(a, tokens[t].value, run.row + first + t - run.fed);
       sync_block();
     }
 
-    if (run.to < 0) continue;
-    UNROLL for (int d = 0; d < MaxDelta; d++)
-      if (d < a.key_size) store(states + size_t(run.to) * a.state_size + d * columns, column[d]);
+    UNROLL for (int i = 0; i < MaxDelta / 4; i++) {
+      if (run.to < 0 || (i % 8 == 0 && i >= quads)) break;
+      store(states + size_t(run.to) * (a.state_size / 4) + i * columns, column[i]);
+    }
   }
 }

@@ -38,7 +38,7 @@ func NewLayout(p *op.Program) (Layout, error) {
 			}
 			traceWidth = o.TraceWidth()
 			taps = len(o.Taps) / o.Channels()
-			stateSize = o.ValueHeads * o.KeySize * padded(o.ValueSize)
+			stateSize = o.ValueHeads * padded(o.KeySize) * padded(o.ValueSize)
 		default:
 			continue
 		}
