@@ -30,7 +30,10 @@ func distance(t *testing.T, a, b *Model) (mean float64) {
 }
 
 func TestGGUFMatchesTransformers(t *testing.T) {
-	for _, name := range []string{"llama", "llama-bias", "qwen3"} { // those with no window to lose
+	for _, name := range tinymodel.GGUFNames() {
+		if name == "mistral" || name == "qwen2" { // the converter drops their windows
+			continue
+		}
 		if !(meanError(t, openModel(t, tinymodel.GGUF(t, name), Options{Bits: 16}), name) < 0.005) {
 			t.Error("too far at 16 bits")
 		}

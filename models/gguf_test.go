@@ -22,13 +22,16 @@ func ggufBytes(t *testing.T, name string) []byte {
 }
 
 func TestGGUFGivesTheModelThatItWasConvertedFrom(t *testing.T) {
-	for _, name := range tinymodel.Names() {
+	for _, name := range tinymodel.GGUFNames() {
 		got, want := load(t, tinymodel.GGUF(t, name)), load(t, tinymodel.Dir(t, name))
 		c := want.Config
 		if !slices.EqualFunc(got.Config.RopeFrequencies, c.RopeFrequencies, func(a, b float32) bool { return math.Abs(float64(a/b-1)) < 1e-6 }) {
 			t.Errorf("%s: the rope is %v, want %v", name, got.Config.RopeFrequencies, c.RopeFrequencies)
 		}
-		c.Family, c.RopeFrequencies, c.Windows = got.Config.Family, got.Config.RopeFrequencies, make([]int, c.Layers)
+		c.Family, c.RopeFrequencies = got.Config.Family, got.Config.RopeFrequencies
+		if name == "mistral" || name == "qwen2" { // the converter drops their windows
+			clear(c.Windows)
+		}
 		if !reflect.DeepEqual(got.Config, c) {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got.Config, c)
 		}

@@ -94,6 +94,9 @@ func noConfig(dir string) error {
 }
 
 func assemble(dir string, settings checkpoint.Config, tensors *safetensors.Weights) (*checkpoint.Checkpoint, error) {
+	if err := tensors.Translate(func(stored string) (string, float32) { return config.Tensor(&settings, stored) }); err != nil {
+		return nil, err
+	}
 	if err := checkUnused(&settings, tensors); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -148,6 +151,8 @@ func checkUnused(c *checkpoint.Config, weights *safetensors.Weights) error {
 		{"model.layers.0.self_attn.o_proj.bias", c.OutputBias},
 		{"model.layers.0.self_attn.q_norm.weight", c.QKNorm},
 		{"model.layers.0.mlp.up_proj.bias", c.MLPBias},
+		{"model.layers.0.pre_feedforward_layernorm.weight", c.PostNorms},
+		{"model.layers.0.conv.conv.bias", false},
 		{"lm_head.bias", false},
 	} {
 		if !part.used && weights.Has(part.tensor) {

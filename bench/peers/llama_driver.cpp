@@ -118,6 +118,10 @@ class Row {
             after_prompt_sum = log_sum_exp(logits(-1), vocabulary);
             for (int sequence = 1; sequence < size; sequence++) share_prompt(context.get(), sequence);
         }
+        if (llama_model_is_hybrid(model)) { // a recurrent state cannot go back to an earlier token
+            saved.resize(llama_state_get_size(context.get()));
+            saved.resize(llama_state_get_data(context.get(), saved.data(), saved.size()));
+        }
     }
     ~Row() { llama_batch_free(batch); }
 
@@ -125,7 +129,7 @@ class Row {
 
     // Returns milliseconds: for decode, those of one token.
     double trial() {
-        forget_from(context.get(), cached);
+        rewind();
         auto start = std::chrono::steady_clock::now();
         float answer = work == "score" ? score() : work == "decide" ? decide() : work == "decode" ? decode() : prefill();
         std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
@@ -134,6 +138,11 @@ class Row {
     }
 
   private:
+    void rewind() {
+        if (saved.empty() || cached == 0) forget_from(context.get(), cached);
+        else if (!llama_state_set_data(context.get(), saved.data(), saved.size())) throw std::runtime_error("cannot restore the prompt's state");
+    }
+
     float prefill() {
         feed(cached, size);
         return largest(logits(-1), vocabulary);
@@ -200,6 +209,7 @@ class Row {
     int cached = 0, size = 0, length = 0, threads, vocabulary = 0;
     std::unique_ptr<llama_context, decltype(&llama_free)> context{nullptr, llama_free};
     llama_batch batch = llama_batch_init(max_batch, 0, 1);
+    std::vector<uint8_t> saved;
     std::vector<float> after_prompt;
     float after_prompt_sum = 0;
     std::minstd_rand random;

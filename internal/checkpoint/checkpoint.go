@@ -56,7 +56,7 @@ func (v Verifier) Run(ctx context.Context, progress func(sapwood.Progress)) erro
 // Config is all that tells one model of the Llama kind from another. A new field
 // goes at the end, and its zero value must mean what the models before it do.
 type Config struct {
-	Family     string // for people to read; no code depends on it
+	Family     string // the engine does not depend on it
 	Layers     int
 	Width      int // of the residual stream
 	Hidden     int // of the MLP
@@ -67,8 +67,8 @@ type Config struct {
 	Context    int // the longest sequence that the model was made for
 
 	NormEpsilon float32
-	// RopeFrequencies has HeadSize/2 angles, in radians a position, with any
-	// scaling applied.
+	// RopeFrequencies has an angle for each pair of a head's values that is rotated, in radians a
+	// position, with any scaling applied. With fewer than HeadSize/2, only the head's start is rotated.
 	RopeFrequencies []float32
 	// Windows says for each layer how many tokens a token sees, itself
 	// included. Zero is all of them.
@@ -79,10 +79,60 @@ type Config struct {
 	OutputBias bool // on attention's output projection
 	MLPBias    bool
 	QKNorm     bool // queries and keys are RMS-normalised, head by head
+
+	Unrotated         []bool    // for each layer, whether it has no rope; nil if all have
+	WindowFrequencies []float32 // replace RopeFrequencies in the layers with a window
+	EmbeddingScale    float32   // multiplies a token's row; zero is 1
+	QueryScale        float32   // multiplies the normalised queries; zero is 1
+	PostNorms         bool      // attention's and the MLP's results are normalised before they are added
+	GeGLU             bool      // the MLP has GELU, by tanh, in place of SiLU
+	AttentionGate     bool      // the query projection also gives a gate for attention's result
+
+	// Recurrent says for each layer whether it has a convolution in place of attention. It is
+	// nil if none has. The convolution leads into a gated delta rule, unless Delta is zero.
+	Recurrent []bool
+	Taps      int // how many tokens the convolution sees
+	Delta     op.DeltaShape
+}
+
+// A Mixer is how a layer lets a token see those before it.
+type Mixer int
+
+// The mixers.
+const (
+	Attention Mixer = iota
+	ShortConv
+	Delta
+)
+
+// Mixer returns a layer's.
+func (c *Config) Mixer(layer int) Mixer {
+	switch {
+	case c.Recurrent == nil || !c.Recurrent[layer]:
+		return Attention
+	case c.Delta == op.DeltaShape{}:
+		return ShortConv
+	}
+	return Delta
+}
+
+// LayerRows is how many rows of Width values the matrices of all the layers come to.
+func (c *Config) LayerRows() int {
+	mixerRows := [...]int{
+		Attention: 2 * (c.Heads + c.KVHeads) * c.HeadSize,
+		ShortConv: 4 * c.Width,
+		Delta:     c.Delta.InWidth() + c.Delta.OutWidth(),
+	}
+	rows := 0
+	for layer := range c.Layers {
+		rows += mixerRows[c.Mixer(layer)] + 3*c.Hidden
+	}
+	return rows
 }
 
 // Tensors reads weights by their names in transformers, such as
-// "model.layers.0.mlp.up_proj.weight". It is safe for concurrent use.
+// "model.layers.0.mlp.up_proj.weight". What a language model shares with Llama has Llama's name,
+// and a norm's weight is its gain. It is safe for concurrent use.
 type Tensors interface {
 	// Check returns an error that names the tensor unless it exists, holds
 	// floats and has this shape.

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,14 @@ type Part struct {
 	// each stored row, and how to put one into a row of zeros.
 	RowShape []int
 	Arrange  func(row, stored []float32)
+
+	// For a part that has only some of its tensor's rows, or has them in another order: how
+	// many the tensor has, and where it has each of the part's.
+	StoredRows int
+	StoredRow  func(row int) int
+
+	Scale float32 // multiplies the values of a vector; zero is 1
+	Bare  bool    // Name is the tensor's, with no ".weight" after it
 }
 
 // A Source makes one weight out of the rows of a checkpoint's tensors.
@@ -49,8 +58,11 @@ func (s Source) rows() (rows int) {
 }
 
 func (s Source) tensor(p Part) string {
-	if s.isBias {
+	switch {
+	case s.isBias:
 		return p.Name + ".bias"
+	case p.Bare:
+		return p.Name
 	}
 	return p.Name + ".weight"
 }
@@ -66,7 +78,7 @@ func (s Source) String() string {
 
 func (s Source) check(tensors checkpoint.Tensors) error {
 	for _, p := range s.parts {
-		shape := []int{p.Rows}
+		shape := []int{cmp.Or(p.StoredRows, p.Rows)}
 		switch {
 		case s.isBias && !p.Bias:
 			continue
@@ -92,7 +104,13 @@ func (s Source) Read(tensors checkpoint.Tensors, row int, dst []float32) error {
 		case !s.isBias && p.Arrange != nil:
 			return s.readArranged(tensors, p, first, dst)
 		}
-		return tensors.Read(s.tensor(p), first*s.rowSize(), dst)
+		err := tensors.Read(s.tensor(p), first*s.rowSize(), dst)
+		if p.Scale != 0 {
+			for i := range dst {
+				dst[i] *= p.Scale
+			}
+		}
+		return err
 	})
 }
 
@@ -132,6 +150,9 @@ func gather[T any](s Source, row, rowSize int, dst []T, read func(p Part, first 
 		part, first, run := s.locate(row)
 		run = min(run, len(dst)/rowSize)
 		stored := min(run, part.Rows-first) // the rest is padding
+		if stored > 0 && part.StoredRow != nil {
+			first, stored, run = part.StoredRow(first), 1, 1
+		}
 		if stored > 0 {
 			if err := read(part, first, dst[:stored*rowSize]); err != nil {
 				return err

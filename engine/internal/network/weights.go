@@ -48,6 +48,15 @@ func (w *Weights) RMSNorm(name string, width int, epsilon float32) op.Norm {
 	return op.Norm{Gain: gain, Epsilon: epsilon}
 }
 
+// Vector names a tensor of one dimension.
+func (w *Weights) Vector(part Part) []float32 { return w.vector(weightOf(0, part)) }
+
+// Taps names a convolution of each channel by itself.
+func (w *Weights) Taps(name string, channels, taps int) []float32 {
+	asStored := func(row, stored []float32) { copy(row, stored) }
+	return w.vector(weightOf(taps, Part{Name: name, Rows: channels, RowShape: []int{1, taps}, Arrange: asStored}))
+}
+
 // A LayerNorm is the weights of an [op.LayerNorm].
 type LayerNorm struct {
 	norm op.Norm

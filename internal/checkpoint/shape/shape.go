@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
+	"github.com/sapwood/sapwood/internal/op"
 )
 
 // Prefix marks a model's name as a shape's.
@@ -26,6 +27,38 @@ var shapes = map[string]checkpoint.Config{
 	"qwen2.5-1.5b": {Family: "qwen2", Layers: 28, Width: 1536, Hidden: 8960, Heads: 12, KVHeads: 2, HeadSize: 128, Vocabulary: 151936, Context: 32768, TiedHead: true, QKVBias: true},
 	"qwen3-0.6b":   {Family: "qwen3", Layers: 28, Width: 1024, Hidden: 3072, Heads: 16, KVHeads: 8, HeadSize: 128, Vocabulary: 151936, Context: 40960, TiedHead: true, QKNorm: true},
 	"mistral-7b":   {Family: "mistral", Layers: 32, Width: 4096, Hidden: 14336, Heads: 32, KVHeads: 8, HeadSize: 128, Vocabulary: 32000, Context: 32768},
+	"smollm3-3b": {
+		Family: "smollm3", Layers: 36, Width: 2048, Hidden: 11008, Heads: 16, KVHeads: 4, HeadSize: 128,
+		Vocabulary: 128256, Context: 65536, TiedHead: true, Unrotated: slices.Repeat([]bool{false, false, false, true}, 9),
+	},
+	"gemma3-270m": gemma3(18, 640, 2048),
+	"gemma3-1b":   gemma3(26, 1152, 6912),
+	"lfm2-350m": {
+		Family: "lfm2", Layers: 16, Width: 1024, Hidden: 4608, Heads: 16, KVHeads: 8, HeadSize: 64,
+		Vocabulary: 65536, Context: 128000, TiedHead: true, QKNorm: true, Recurrent: recurrent("rrArrArrArArArAr"), Taps: 3,
+	},
+	"qwen3.5-0.8b": {
+		Family: "qwen3_5_text", Layers: 24, Width: 1024, Hidden: 3584, Heads: 8, KVHeads: 2, HeadSize: 256,
+		Vocabulary: 248320, Context: 262144, TiedHead: true, QKNorm: true, AttentionGate: true,
+		Recurrent: recurrent(strings.Repeat("rrrA", 6)), Taps: 4,
+		Delta: op.DeltaShape{KeyHeads: 16, ValueHeads: 16, KeySize: 128, ValueSize: 128},
+	},
+}
+
+func gemma3(layers, width, hidden int) checkpoint.Config {
+	return checkpoint.Config{
+		Family: "gemma3_text", Layers: layers, Width: width, Hidden: hidden, Heads: 4, KVHeads: 1, HeadSize: 256,
+		Vocabulary: 262144, Context: 32768, TiedHead: true, QKNorm: true, PostNorms: true, GeGLU: true,
+		EmbeddingScale: float32(math.Sqrt(float64(width))), Windows: slices.Repeat([]int{512, 512, 512, 512, 512, 0}, layers)[:layers],
+	}
+}
+
+// recurrent reads a letter for each layer: A for attention, and r for the others.
+func recurrent(letters string) (layers []bool) {
+	for _, letter := range letters {
+		layers = append(layers, letter == 'r')
+	}
+	return layers
 }
 
 // Names lists the shapes, without the prefix.
@@ -38,7 +71,9 @@ func Open(name string) (*checkpoint.Checkpoint, error) {
 		return nil, fmt.Errorf("there is no such shape: choose from %s", strings.Join(Names(), ", "))
 	}
 	c.NormEpsilon = 1e-5
-	c.Windows = make([]int, c.Layers)
+	if c.Windows == nil {
+		c.Windows = make([]int, c.Layers)
+	}
 	for i := range c.HeadSize / 2 {
 		c.RopeFrequencies = append(c.RopeFrequencies, float32(math.Pow(1e5, -2*float64(i)/float64(c.HeadSize))))
 	}

@@ -13,11 +13,15 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
 // Real is the Hugging Face id of the real model that has references.
 const Real = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+// Large is the id of a real model that has references, and is too large for the quick tests.
+const Large = "HuggingFaceTB/SmolLM3-3B"
 
 // RealEncoder is the id of a small real encoder that has references. The default one has them too.
 const RealEncoder = "sentence-transformers/all-MiniLM-L6-v2"
@@ -34,12 +38,22 @@ func Encoders() []string {
 // Names returns the small language models' names.
 func Names() []string {
 	return []string{
-		"llama",      // bf16; tied head, llama3 rope scaling
-		"llama-bias", // f16; every bias, linear rope scaling, sizes 72, 100, 12 and 275
-		"mistral",    // f32; sliding window of 4, in shards
-		"qwen2",      // f16; QKV bias, a window of 9 on the last of three layers
-		"qwen3",      // bf16; QK norm, heads of 32 on a width of 32
+		"llama",         // bf16; tied head, llama3 rope scaling
+		"llama-bias",    // f16; every bias, linear rope scaling, sizes 72, 100, 12 and 275
+		"mistral",       // f32; sliding window of 4, in shards
+		"qwen2",         // f16; QKV bias, a window of 9 on the last of three layers
+		"qwen3",         // bf16; QK norm, heads of 32 on a width of 32
+		"smollm3",       // no rope in the second of three layers
+		"gemma3",        // a window of 5, with a rope of its own, in five layers of six; linear scaling in the sixth
+		"gemma3-vision", // beside a vision tower; a head of 256, scaled queries, a stream too large for float16
+		"lfm2",          // convolutions in the first and the last of five layers
+		"qwen3.5",       // beside a vision tower and a drafting layer; delta rules with 6 value heads to 2 key heads
 	}
+}
+
+// GGUFNames returns those that have a [GGUF] file, which has no place for gemma3-vision's query scale.
+func GGUFNames() []string {
+	return slices.DeleteFunc(Names(), func(name string) bool { return name == "gemma3-vision" })
 }
 
 // Dir returns a small model's folder, which must not be changed.
@@ -57,8 +71,8 @@ func Dir(t testing.TB, name string) string {
 	return ""
 }
 
-// GGUF returns the path of a small model as llama.cpp converts it, which drops its
-// windows. "llama" is also there as "llama-q4_0" and "llama-q8_0". testdata/convert.py
+// GGUF returns the path of a small model as llama.cpp converts it, which drops the
+// windows of mistral and qwen2. "llama" is also there as "llama-q4_0" and "llama-q8_0". testdata/convert.py
 // makes them.
 func GGUF(t testing.TB, name string) string {
 	t.Helper()

@@ -25,9 +25,10 @@ type kind struct {
 	Architectures []string       `json:"architectures"`
 	Quantization  map[string]any `json:"quantization_config"`
 	Causal        *bool          `json:"is_causal"`
+	Tied          *bool          `json:"tie_word_embeddings"` // overrules a text_config's
 }
 
-// settings is the rest. A pointer is for a key whose null differs from its absence.
+// settings is the keys that several families have. A pointer is for a key whose null differs from its absence.
 type settings struct {
 	Layers     int     `json:"num_hidden_layers"`
 	Width      int     `json:"hidden_size"`
@@ -50,6 +51,9 @@ type settings struct {
 	LayerTypes      []string `json:"layer_types"`
 
 	ropeSettings
+
+	// own decodes the same keys into a family's own struct.
+	own func(keys any) error
 }
 
 // Read reads the config.json at path. It refuses what the engine cannot run.
@@ -63,14 +67,28 @@ func Read(path string) (checkpoint.Config, error) {
 		return checkpoint.Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	s := f.defaults()
-	if err := modelfile.ReadJSON(path, &s); err != nil {
+	s.own = func(keys any) error {
+		if f.multimodal.is(k.ModelType, k.Architectures) {
+			keys = &textConfig{keys}
+		}
+		return modelfile.ReadJSON(path, keys)
+	}
+	if err := s.own(&s); err != nil {
 		return checkpoint.Config{}, err
+	}
+	if k.Tied != nil {
+		s.Tied = *k.Tied
 	}
 	c, err := s.config(f)
 	if err != nil {
 		return checkpoint.Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
+}
+
+// textConfig is where a model that also sees has its language model's keys.
+type textConfig struct {
+	Keys any `json:"text_config"` // a pointer
 }
 
 func (k *kind) family() (*Family, error) {
@@ -95,9 +113,6 @@ func (k *kind) family() (*Family, error) {
 }
 
 func (s *settings) config(f *Family) (c checkpoint.Config, err error) {
-	if s.Activation != "silu" && s.Activation != "swish" {
-		return c, fmt.Errorf("the activation %q (hidden_act) is not supported; only silu is", s.Activation)
-	}
 	c = checkpoint.Config{
 		Family: f.modelType, Layers: s.Layers, Width: s.Width, Hidden: s.Hidden,
 		Heads: s.Heads, KVHeads: s.Heads, HeadSize: s.Width / max(s.Heads, 1),
@@ -112,53 +127,16 @@ func (s *settings) config(f *Family) (c checkpoint.Config, err error) {
 	if err := CheckSizes(&c); err != nil {
 		return c, err
 	}
-	if c.RopeFrequencies, err = s.frequencies(c.HeadSize, c.Context); err != nil {
-		return c, err
-	}
 	c.Windows = make([]int, c.Layers)
 	if err := f.configure(s, &c); err != nil {
 		return c, err
 	}
+	if c.RopeFrequencies, err = s.frequencies(&c, f.PartialRope); err != nil {
+		return c, err
+	}
 	f.SetTraits(&c)
-	return c, nil
-}
-
-// CheckSizes refuses sizes that no model has, by their names in config.json.
-func CheckSizes(c *checkpoint.Config) error {
-	err := checkRanges([]size{
-		{"num_hidden_layers", c.Layers, 1 << 10},
-		{"hidden_size", c.Width, 1 << 16},
-		{"intermediate_size", c.Hidden, 1 << 18},
-		{"num_attention_heads", c.Heads, 1 << 10},
-		{"num_key_value_heads", c.KVHeads, 1 << 10},
-		{"head_dim", c.HeadSize, 1 << 10},
-		{"vocab_size", c.Vocabulary, 1 << 22},
-		{"max_position_embeddings", c.Context, 1 << 24},
-	})
-	switch {
-	case err != nil:
-		return err
-	case c.Heads%c.KVHeads != 0:
-		return fmt.Errorf("num_key_value_heads is %d, and must divide num_attention_heads, which is %d", c.KVHeads, c.Heads)
-	case c.HeadSize%2 != 0:
-		return fmt.Errorf("head_dim is %d, and must be even", c.HeadSize)
-	case !(c.NormEpsilon > 0 && c.NormEpsilon < 1):
-		return errors.New("rms_norm_eps must be between 0 and 1")
+	if !c.GeGLU && s.Activation != "silu" && s.Activation != "swish" {
+		return c, fmt.Errorf("the activation %q (hidden_act) is not supported; only silu is", s.Activation)
 	}
-	return nil
-}
-
-// A size is a key's value, which must be from 1 to a limit.
-type size struct {
-	key          string
-	value, limit int
-}
-
-func checkRanges(sizes []size) error {
-	for _, size := range sizes {
-		if size.value < 1 || size.value > size.limit {
-			return fmt.Errorf("%s is %d, and must be from 1 to %d", size.key, size.value, size.limit)
-		}
-	}
-	return nil
+	return c, Check(&c)
 }

@@ -38,6 +38,9 @@ func TestConfigsMeanWhatTheyDoToTransformers(t *testing.T) {
 		if slices.EqualFunc(got.RopeFrequencies, c.Want.RopeFrequencies, near) {
 			got.RopeFrequencies = c.Want.RopeFrequencies
 		}
+		if slices.EqualFunc(got.WindowFrequencies, c.Want.WindowFrequencies, near) {
+			got.WindowFrequencies = c.Want.WindowFrequencies
+		}
 		if err != nil || !reflect.DeepEqual(got, c.Want) {
 			t.Errorf("%s: %v\n got %+v\nwant %+v", c.Name, err, got, c.Want)
 		}
@@ -81,6 +84,24 @@ func TestWhatCannotRunIsRefusedByName(t *testing.T) {
 		`"use_sliding_window": true, "sliding_window": 0`:         "sliding_window",
 		`"layer_types": ["full_attention"]`:                       "1 entries",
 		`"num_hidden_layers": 1, "layer_types": ["linear_thing"]`: "linear_thing",
+
+		`"model_type": "lfm2_moe", "architectures": ["Lfm2MoeForCausalLM"]`:      "Lfm2MoeForCausalLM",
+		`"model_type": "qwen3_5_moe", "text_config": {}`:                         "qwen3_5_moe",
+		`"model_type": "gemma3n"`:                                                "gemma3n",
+		`"model_type": "gemma3_text", "architectures": ["Gemma3TextModel"]`:      "Gemma3TextModel",
+		`"model_type": "gemma3_text", "use_bidirectional_attention": true`:       "use_bidirectional_attention",
+		`"model_type": "gemma3_text", "hidden_activation": "relu"`:               "relu",
+		`"model_type": "gemma3", "text_config": {"final_logit_softcapping": 30}`: "final_logit_softcapping",
+		`"model_type": "gemma3", "text_config": {"query_pre_attn_scalar": 0}`:    "query_pre_attn_scalar",
+		`"model_type": "smollm3", "no_rope_layers": [1]`:                         "no_rope_layers",
+		`"model_type": "lfm2", "conv_bias": true`:                                "conv_bias",
+		`"model_type": "lfm2", "conv_L_cache": 99`:                               "conv_L_cache",
+		`"model_type": "lfm2", "full_attn_idxs": []`:                             "full_attention",
+		`"model_type": "lfm2", "layer_types": ["conv"]`:                          "types of 1 layers",
+		`"model_type": "lfm2", "layer_types": ["sliding_attention"]`:             "sliding_attention",
+		`"model_type": "qwen3_5_text", "linear_num_key_heads": 5`:                "linear_num_key_heads",
+		`"model_type": "qwen3_5_text", "linear_key_head_dim": 256`:               "linear_key_head_dim",
+		`"model_type": "qwen3_5_text", "rope_scaling": {"type": "yarn"}`:         "yarn",
 	} {
 		if _, err := read(t, `{"model_type": "qwen2", `+keys+`}`); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", keys, err, want)

@@ -3,9 +3,8 @@ package config
 import "github.com/sapwood/sapwood/internal/checkpoint"
 
 var llama = Family{
-	modelType: "llama",
-	class:     "LlamaForCausalLM",
-	defaults:  llamaDefaults,
+	jsonName: jsonName{"llama", "LlamaForCausalLM"},
+	defaults: llamaDefaults,
 	configure: func(s *settings, c *checkpoint.Config) error {
 		c.QKVBias = s.AttentionBias
 		c.OutputBias = s.AttentionBias
@@ -24,14 +23,28 @@ func llamaDefaults() settings {
 	}
 }
 
-func llamaModules(c *checkpoint.Config) []Module {
-	return []Module{
-		{"input_layernorm", "attn_norm", false},
+func llamaModules(c *checkpoint.Config, _ int) []Module {
+	return append(attentionModules(c), blockModules(c, "ffn_norm")...)
+}
+
+func attentionModules(c *checkpoint.Config) []Module {
+	modules := []Module{
 		{"self_attn.q_proj", "attn_q", c.QKVBias},
 		{"self_attn.k_proj", "attn_k", c.QKVBias},
 		{"self_attn.v_proj", "attn_v", c.QKVBias},
 		{"self_attn.o_proj", "attn_output", c.OutputBias},
-		{"post_attention_layernorm", "ffn_norm", false},
+	}
+	if c.QKNorm {
+		return append(modules, Module{"self_attn.q_norm", "attn_q_norm", false}, Module{"self_attn.k_norm", "attn_k_norm", false})
+	}
+	return modules
+}
+
+// blockModules are those around a layer's mixer. Families differ in what GGUF calls the second norm.
+func blockModules(c *checkpoint.Config, secondNorm string) []Module {
+	return []Module{
+		{"input_layernorm", "attn_norm", false},
+		{"post_attention_layernorm", secondNorm, false},
 		{"mlp.gate_proj", "ffn_gate", c.MLPBias},
 		{"mlp.up_proj", "ffn_up", c.MLPBias},
 		{"mlp.down_proj", "ffn_down", c.MLPBias},

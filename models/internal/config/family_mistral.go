@@ -4,8 +4,7 @@ import "github.com/sapwood/sapwood/internal/checkpoint"
 
 // In GGUF, a Mistral is a llama.
 var mistral = Family{
-	modelType: "mistral",
-	class:     "MistralForCausalLM",
+	jsonName: jsonName{"mistral", "MistralForCausalLM"},
 	defaults: func() settings {
 		s := llamaDefaults()
 		s.Hidden = 14336

@@ -3,9 +3,8 @@ package config
 import "github.com/sapwood/sapwood/internal/checkpoint"
 
 var qwen2 = Family{
-	modelType: "qwen2",
-	class:     "Qwen2ForCausalLM",
-	defaults:  qwenDefaults,
+	jsonName: jsonName{"qwen2", "Qwen2ForCausalLM"},
+	defaults: qwenDefaults,
 	configure: func(s *settings, c *checkpoint.Config) error {
 		c.QKVBias = true
 		return s.setQwenWindows(c)
@@ -15,9 +14,8 @@ var qwen2 = Family{
 }
 
 var qwen3 = Family{
-	traits:    func(c *checkpoint.Config) { c.QKNorm = true },
-	modelType: "qwen3",
-	class:     "Qwen3ForCausalLM",
+	traits:   func(c *checkpoint.Config) { c.QKNorm = true },
+	jsonName: jsonName{"qwen3", "Qwen3ForCausalLM"},
 	defaults: func() settings {
 		s := qwenDefaults()
 		s.HeadSize = new(128)
@@ -29,9 +27,7 @@ var qwen3 = Family{
 		return s.setQwenWindows(c)
 	},
 	Architecture: "qwen3",
-	Modules: func(c *checkpoint.Config) []Module {
-		return append(llamaModules(c), Module{"self_attn.q_norm", "attn_q_norm", false}, Module{"self_attn.k_norm", "attn_k_norm", false})
-	},
+	Modules:      llamaModules,
 }
 
 func qwenDefaults() settings {

@@ -37,7 +37,7 @@ func FuzzRead(f *testing.F) {
 		}
 		if c, err := Read(filepath.Join(dir, Model)); err == nil {
 			turns := !slices.ContainsFunc(c.RopeFrequencies, func(angle float32) bool { return !(angle >= 0 && angle <= math.Pi) })
-			if !turns || len(c.RopeFrequencies)*2 != c.HeadSize || len(c.Windows) != c.Layers || slices.Min(c.Windows) < 0 || c.Heads%c.KVHeads != 0 {
+			if !turns || len(c.RopeFrequencies)*2 > c.HeadSize || len(c.Windows) != c.Layers || slices.Min(c.Windows) < 0 || c.Heads%c.KVHeads != 0 {
 				t.Errorf("accepted %+v", c)
 			}
 			stops, _ := Stops(dir, c.Vocabulary)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 
 type ropeSettings struct {
@@ -47,22 +49,26 @@ func (s *ropeSettings) rope(context int) (rope, error) {
 		return r, fmt.Errorf("rope_scaling or rope_parameters: %w", err)
 	case r.Theta < 1:
 		return r, fmt.Errorf("rope_theta is %g, and must be at least 1", r.Theta)
-	case r.Fraction != 1:
-		return r, fmt.Errorf("partial_rotary_factor %g is not supported; only 1 is", r.Fraction)
+	case r.Fraction <= 0 || r.Fraction > 1:
+		return r, fmt.Errorf("partial_rotary_factor is %g, and must be above 0 and at most 1", r.Fraction)
 	}
 	return r, nil
 }
 
-func (s *ropeSettings) frequencies(headSize, context int) ([]float32, error) {
-	r, err := s.rope(context)
+func (s *ropeSettings) frequencies(c *checkpoint.Config, partial bool) ([]float32, error) {
+	r, err := s.rope(c.Context)
 	if err != nil {
 		return nil, err
+	}
+	rotated := int(float32(c.HeadSize) * r.Fraction)
+	if rotated%2 != 0 || r.Fraction != 1 && !partial {
+		return nil, fmt.Errorf("partial_rotary_factor %g is not supported in this model", r.Fraction)
 	}
 	scale, err := r.scaling()
 	if err != nil {
 		return nil, err
 	}
-	frequencies := PlainFrequencies(r.Theta, headSize)
+	frequencies := PlainFrequencies(r.Theta, rotated)
 	for i, plain := range frequencies {
 		frequencies[i] = scale(plain)
 	}

@@ -19,10 +19,16 @@ func Stops(dir string, vocabulary int) ([]int32, error) {
 	for _, name := range []string{Generation, Model} {
 		path := filepath.Join(dir, name)
 		var file struct {
-			EOS json.RawMessage `json:"eos_token_id"`
+			EOS  json.RawMessage `json:"eos_token_id"`
+			Text struct {
+				EOS json.RawMessage `json:"eos_token_id"`
+			} `json:"text_config"`
 		}
 		if err := modelfile.ReadJSON(path, &file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
+		}
+		if file.EOS == nil {
+			file.EOS = file.Text.EOS
 		}
 		if file.EOS == nil {
 			continue

@@ -33,3 +33,36 @@ func (s *settings) setWindows(c *checkpoint.Config, first int) error {
 	}
 	return nil
 }
+
+// lastOfEvery marks the layers that end each period.
+func lastOfEvery(period, layers int) []bool {
+	marked := make([]bool, layers)
+	for layer := range marked {
+		marked[layer] = period > 0 && (layer+1)%period == 0
+	}
+	return marked
+}
+
+// layerTypes names each layer: the marked ones by the first type, and the rest by the second.
+func layerTypes(marked []bool, first, second string) (types []string) {
+	for _, isMarked := range marked {
+		if isMarked {
+			types = append(types, first)
+		} else {
+			types = append(types, second)
+		}
+	}
+	return types
+}
+
+// setRecurrent marks the layers of the given type. The others must have full attention.
+func setRecurrent(c *checkpoint.Config, types []string, recurrent string) error {
+	c.Recurrent = make([]bool, len(types))
+	for layer, kind := range types {
+		if kind != recurrent && kind != "full_attention" {
+			return fmt.Errorf("the layer type %q is not supported; only full_attention and %s are", kind, recurrent)
+		}
+		c.Recurrent[layer] = kind == recurrent
+	}
+	return nil
+}

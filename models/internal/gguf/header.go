@@ -34,8 +34,12 @@ type tensor struct {
 	format *format
 	start  int64 // in file
 	file   *os.File
-	// headSize is set where the rows of each head are interleaved, as rope pairs them.
-	headSize int
+
+	// Where llama.cpp stores a tensor otherwise than transformers does, these undo it.
+	storedRow  func(row int) int
+	storedHead func(head int) int // among the columns, in heads of headSize
+	headSize   int
+	restore    func(value float32) float32
 }
 
 // readHeader reads a file's metadata, and its tensors, which lie within its size.

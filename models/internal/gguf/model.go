@@ -1,6 +1,7 @@
 package gguf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,7 +26,16 @@ func (f *File) Model() (checkpoint.Config, checkpoint.Tensors, error) {
 	if err != nil {
 		return c, nil, err
 	}
+	f.dropDrafting(&c)
 	w := &weights{Files: f.Files, tensors: f.tensors, names: tensorNames(family, &c)}
+	for layer := range c.Layers {
+		switch {
+		case c.Mixer(layer) == checkpoint.Delta:
+			w.restoreDelta(layer, &c)
+		case family.InterleavedRope:
+			w.restoreRope(layer, c.HeadSize)
+		}
+	}
 	used := map[string]bool{ropeDivisors: true}
 	for _, name := range w.names {
 		used[name] = true
@@ -36,9 +46,6 @@ func (f *File) Model() (checkpoint.Config, checkpoint.Tensors, error) {
 			return c, nil, fmt.Errorf("it holds the tensor %.100q, which a dense %s model of %d layers has no place for", name, c.Family, c.Layers)
 		}
 		rounded = rounded || f.tensors[name].format.values > 1
-	}
-	if family.InterleavedRope {
-		f.markInterleaved(&c)
 	}
 	if rounded {
 		return c, quantised{w}, nil
@@ -62,18 +69,21 @@ func (f *File) config(family *config.Family) (c checkpoint.Config, err error) {
 	if experts := f.integer(at+"expert_count", 0); experts > 1 {
 		return c, fmt.Errorf("a mixture of %d experts is not supported; use a dense model", experts)
 	}
+	if _, rotated := f.values["prism.hadamard.version"]; rotated {
+		return c, errors.New("weights under a Hadamard transform (prism.hadamard) are not supported; use a plain conversion")
+	}
 	embedding := f.tensors["token_embd.weight"]
 	if embedding == nil {
 		return c, errors.New("it has no tensor token_embd.weight, so it is not a whole model")
 	}
 	f.require(at, "block_count", "embedding_length", "feed_forward_length", "context_length", "attention.head_count", "attention.layer_norm_rms_epsilon")
-	c.Layers = f.integer(at+"block_count", 0)
+	c.Layers = f.integer(at+"block_count", 0) - f.integer(at+draftingLayers, 0)
 	c.Context = f.integer(at+"context_length", 0)
 	c.Vocabulary = embedding.shape[0]
 	c.Width = f.integer(at+"embedding_length", 0)
 	c.Hidden = f.integer(at+"feed_forward_length", 0)
 	c.Heads = f.integer(at+"attention.head_count", 0)
-	c.KVHeads = f.integer(at+"attention.head_count_kv", c.Heads)
+	c.KVHeads = f.kvHeads(at+"attention.head_count_kv", c.Heads)
 	c.HeadSize = f.integer(at+"attention.key_length", c.Width/max(c.Heads, 1))
 	c.NormEpsilon = float32(f.number(at+"attention.layer_norm_rms_epsilon", 0))
 
@@ -88,18 +98,50 @@ func (f *File) config(family *config.Family) (c checkpoint.Config, err error) {
 	if err := config.CheckSizes(&c); err != nil {
 		return c, err
 	}
-	c.Windows = f.windows(at+"attention.sliding_window", c.Layers)
-	if c.RopeFrequencies, err = f.frequencies(at+"rope.", c.HeadSize); err != nil {
+	c.Windows = f.windows(at+"attention.sliding_window", c.Layers, family.WindowPeriod)
+	if c.RopeFrequencies, err = f.frequencies(at+"rope.", c.HeadSize, family.PartialRope); err != nil {
 		return c, err
 	}
 	if family.ConfigureGGUF != nil {
-		number := func(key string, absent float64) float64 { return f.number(at+key, absent) }
-		if err := family.ConfigureGGUF(number, &c); err != nil {
+		if err := family.ConfigureGGUF(familyKeys{f, at}, &c); err != nil {
 			return c, err
 		}
 	}
 	family.SetTraits(&c)
-	return c, f.err
+	return c, cmp.Or(f.err, config.Check(&c))
+}
+
+// familyKeys implements [config.GGUFKeys].
+type familyKeys struct {
+	file *File
+	at   string
+}
+
+func (k familyKeys) Number(key string, absent float64) float64 {
+	return k.file.number(k.at+key, absent)
+}
+func (k familyKeys) Integer(key string, absent int) int { return k.file.integer(k.at+key, absent) }
+
+func (k familyKeys) Zeros(key string) (zeros []bool) {
+	if k.file.values[k.at+key].list {
+		for _, number := range k.file.numbers(k.at + key) {
+			zeros = append(zeros, number == 0)
+		}
+	}
+	return zeros
+}
+
+// kvHeads reads one count for all layers, or one for each, which is zero where there is no attention.
+func (f *File) kvHeads(key string, absent int) int {
+	if !f.values[key].list {
+		return f.integer(key, absent)
+	}
+	counts := slices.DeleteFunc(f.numbers(key), func(count float64) bool { return count == 0 })
+	if len(slices.Compact(counts)) != 1 {
+		f.fail("%s must be the same in every layer that has attention", key)
+		return absent
+	}
+	return int(counts[0])
 }
 
 // otherPurpose returns a key that shows the model not to be one that predicts the
@@ -120,10 +162,10 @@ func (f *File) otherPurpose(at string) string {
 	return ""
 }
 
-func (f *File) windows(key string, layers int) []int {
+func (f *File) windows(key string, layers, period int) []int {
 	size := min(max(f.integer(key, 0), 0), math.MaxInt32)
 	windows := make([]int, layers)
-	for layer, slides := range f.slidingLayers(key+"_pattern", layers) {
+	for layer, slides := range f.slidingLayers(key+"_pattern", layers, period) {
 		if slides {
 			windows[layer] = size
 		}
@@ -133,8 +175,8 @@ func (f *File) windows(key string, layers int) []int {
 
 // slidingLayers reads which layers have the window. The pattern is a flag for each
 // layer, one flag for all, or a period whose last layer has none. With a period of
-// zero, or with no pattern, they all have it.
-func (f *File) slidingLayers(key string, layers int) []bool {
+// zero they all have it. The given period is for a file with no pattern.
+func (f *File) slidingLayers(key string, layers, period int) []bool {
 	slides := make([]bool, layers)
 	switch pattern := f.values[key]; {
 	case pattern.list:
@@ -149,7 +191,7 @@ func (f *File) slidingLayers(key string, layers int) []bool {
 	case pattern.kind == kindBool:
 		return slices.Repeat([]bool{f.flag(key, true)}, layers)
 	default:
-		period := f.integer(key, 0)
+		period = f.integer(key, period)
 		for layer := range slides {
 			slides[layer] = period <= 0 || layer%period != period-1
 		}
@@ -157,9 +199,11 @@ func (f *File) slidingLayers(key string, layers int) []bool {
 	return slides
 }
 
-func (f *File) frequencies(at string, headSize int) ([]float32, error) {
-	if turned := f.integer(at+"dimension_count", headSize); turned != headSize {
-		return nil, fmt.Errorf("rope on %d of a head's %d values is not supported; it must turn all", turned, headSize)
+func (f *File) frequencies(at string, headSize int, partial bool) ([]float32, error) {
+	turned := f.integer(at+"dimension_count", headSize)
+	isPart := partial && turned > 0 && turned < headSize && turned%2 == 0
+	if turned != headSize && !isPart {
+		return nil, fmt.Errorf("rope on %d of a head's %d values is not supported in this model", turned, headSize)
 	}
 	factor := float32(f.number(at+"scaling.factor", f.number(at+"scale_linear", 0)))
 	switch kind := f.text(at + "scaling.type"); {
@@ -168,7 +212,7 @@ func (f *File) frequencies(at string, headSize int) ([]float32, error) {
 	case kind == "none", factor == 0:
 		factor = 1
 	}
-	divisors := slices.Repeat([]float32{1}, headSize/2) // Llama 3's scaling
+	divisors := slices.Repeat([]float32{1}, turned/2) // Llama 3's scaling
 	if t := f.tensors[ropeDivisors]; t != nil {
 		if err := t.check(len(divisors)); err != nil {
 			return nil, err
@@ -177,7 +221,7 @@ func (f *File) frequencies(at string, headSize int) ([]float32, error) {
 			return nil, err
 		}
 	}
-	frequencies := config.PlainFrequencies(float32(f.number(at+"freq_base", 10000)), headSize)
+	frequencies := config.PlainFrequencies(float32(f.number(at+"freq_base", 10000)), turned)
 	for i := range frequencies {
 		frequencies[i] /= factor * divisors[i]
 		if !(frequencies[i] >= 0 && frequencies[i] <= math.Pi) {
@@ -185,36 +229,4 @@ func (f *File) frequencies(at string, headSize int) ([]float32, error) {
 		}
 	}
 	return frequencies, nil
-}
-
-// markInterleaved has the rows of queries and keys read in the order of transformers.
-func (f *File) markInterleaved(c *checkpoint.Config) {
-	for layer := range c.Layers {
-		for _, name := range []string{"attn_q.weight", "attn_q.bias", "attn_k.weight", "attn_k.bias"} {
-			if t := f.tensors[fmt.Sprintf("blk.%d.%s", layer, name)]; t != nil && t.shape[0]%c.HeadSize == 0 {
-				t.headSize = c.HeadSize
-			}
-		}
-	}
-}
-
-// tensorNames maps the name in transformers of each tensor that a model has to its
-// name in GGUF.
-func tensorNames(family *config.Family, c *checkpoint.Config) map[string]string {
-	names := map[string]string{
-		"model.embed_tokens.weight": "token_embd.weight",
-		"model.norm.weight":         "output_norm.weight",
-		"lm_head.weight":            "output.weight",
-	}
-	for layer := range c.Layers {
-		for _, module := range family.Modules(c) {
-			inTransformers := fmt.Sprintf("model.layers.%d.%s", layer, module.Name)
-			inGGUF := fmt.Sprintf("blk.%d.%s", layer, module.GGUF)
-			names[inTransformers+".weight"] = inGGUF + ".weight"
-			if module.Bias {
-				names[inTransformers+".bias"] = inGGUF + ".bias"
-			}
-		}
-	}
-	return names
 }

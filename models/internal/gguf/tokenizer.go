@@ -29,12 +29,15 @@ var (
 		"smollm":    {Patterns: []string{`\p{N}`, tokenizer.GPT2Pattern}},
 		"llama-bpe": llama3, "llama3": llama3, "llama-v3": llama3,
 		"qwen2": qwen2, "deepseek-r1-qwen": qwen2,
-		"tekken": {Patterns: []string{tokenizer.TekkenPattern}, IgnoreMerges: true, AddBOS: true},
+		"qwen35":    {Patterns: []string{tokenizer.Qwen35Pattern}, Form: "NFC"},
+		"lfm2":      llama3,
+		"smaug-bpe": {Patterns: llama3.Patterns, IgnoreMerges: true}, // Llama 3's with no BOS, as in SmolLM3
+		"tekken":    {Patterns: []string{tokenizer.TekkenPattern}, IgnoreMerges: true, AddBOS: true},
 	}
 )
 
 // endings stop a reply in our families' generation_config.json, which GGUF leaves out.
-var endings = []string{"<|endoftext|>", "<|im_end|>", "<|end_of_text|>", "<|eot_id|>", "<|eom_id|>"}
+var endings = []string{"<|endoftext|>", "<|im_end|>", "<|end_of_text|>", "<|eot_id|>", "<|eom_id|>", "<end_of_turn>", "<eos>"}
 
 // Tokenizer describes the file's tokenizer and chat template.
 func (f *File) Tokenizer() (*tokenizer.Description, error) {
@@ -88,7 +91,11 @@ func (f *File) perToken(key string, absent float64) []float64 {
 
 func addTokens(d *tokenizer.Description, types []float64) {
 	for id, token := range d.Tokens {
-		switch kind := types[id]; kind {
+		kind := types[id]
+		if token == "<start_of_turn>" || token == "<end_of_turn>" { // some conversions of Gemma make words of them
+			kind = controlToken
+		}
+		switch kind {
 		case unusedToken:
 			d.Tokens[id] = ""
 		case unknownToken, controlToken, addedToken:

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
@@ -75,15 +74,11 @@ func (c *Contents) check() error {
 		return c.checkEncoder()
 	}
 	m := &c.Config
-	if err := config.CheckSizes(m); err != nil {
+	if err := config.Check(m); err != nil {
 		return err
 	}
-	values := m.Layers * max(m.Width, op.GroupSize) * (2*(m.Heads+m.KVHeads)*m.HeadSize + 3*m.Hidden)
+	values := max(m.Width, op.GroupSize) * m.LayerRows()
 	switch {
-	case len(m.RopeFrequencies) != m.HeadSize/2, len(m.Windows) != m.Layers:
-		return errors.New("its rope or its windows do not fit its layers")
-	case slices.Min(m.Windows) < 0, slices.Max(m.Windows) > math.MaxInt32:
-		return errors.New("it has an impossible window")
 	case slices.ContainsFunc(c.Tokenizer.Stops, func(id int32) bool { return int(id) >= m.Vocabulary }):
 		return errors.New("it ends replies with a token that it lacks")
 	case int64(values/2) > c.Body.Size:

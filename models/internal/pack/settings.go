@@ -44,6 +44,17 @@ type decoderSettings struct {
 	OutputBias      bool      `json:"OutputBias"`
 	MLPBias         bool      `json:"MLPBias"`
 	QKNorm          bool      `json:"QKNorm"`
+
+	Unrotated         []bool        `json:"Unrotated,omitzero"`
+	WindowFrequencies []float32     `json:"WindowFrequencies,omitzero"`
+	EmbeddingScale    float32       `json:"EmbeddingScale,omitzero"`
+	QueryScale        float32       `json:"QueryScale,omitzero"`
+	PostNorms         bool          `json:"PostNorms,omitzero"`
+	GeGLU             bool          `json:"GeGLU,omitzero"`
+	AttentionGate     bool          `json:"AttentionGate,omitzero"`
+	Recurrent         []bool        `json:"Recurrent,omitzero"`
+	Taps              int           `json:"Taps,omitzero"`
+	Delta             op.DeltaShape `json:"Delta,omitzero"` // the names of its fields are keys too
 }
 
 type tokenizerSettings struct {

@@ -26,6 +26,7 @@ type tensor struct {
 	file     *os.File
 	start    int64 // bytes, in the file
 	elements int64
+	addend   float32 // to each value, as it is read
 }
 
 // readHeader returns the file's tensors, having checked that they fill the rest

@@ -69,6 +69,21 @@ func (w *Weights) add(path string) error {
 	return nil
 }
 
+// Translate gives each tensor another name, and a number to add to its values.
+func (w *Weights) Translate(translate func(stored string) (name string, addend float32)) error {
+	translated := make(map[string]*tensor, len(w.tensors))
+	for stored, t := range w.tensors {
+		name, addend := translate(stored)
+		if other := translated[name]; other != nil {
+			return fmt.Errorf("%s: the tensors %q and %q stand for the same weights; save the model again", w.dir, other.name, stored)
+		}
+		t.addend = addend
+		translated[name] = t
+	}
+	w.tensors = translated
+	return nil
+}
+
 // Has reports whether the tensor exists.
 func (w *Weights) Has(name string) bool { return w.tensors[name] != nil }
 
@@ -91,7 +106,7 @@ func (w *Weights) Check(name string, shape ...int) error {
 		return err
 	}
 	if !slices.Equal(t.Shape, shape) {
-		return fmt.Errorf("%s: tensor %q has shape %v, and config.json calls for %v; check that both are of the same model", t.file.Name(), name, t.Shape, shape)
+		return fmt.Errorf("%s: tensor %q has shape %v, and config.json calls for %v; check that both are of the same model", t.file.Name(), t.name, t.Shape, shape)
 	}
 	return nil
 }
@@ -108,6 +123,11 @@ func (w *Weights) Read(name string, offset int, dst []float32) error {
 	position := t.start + int64(offset)*int64(format.size)
 	if err := modelfile.Decode(t.file, position, dst, 1, format.size, format.widen); err != nil {
 		return fmt.Errorf("%s: read tensor %q: %w", t.file.Name(), name, err)
+	}
+	if t.addend != 0 {
+		for i := range dst {
+			dst[i] += t.addend
+		}
 	}
 	return nil
 }

@@ -155,6 +155,9 @@ func (d *Description) addPreTokenizer(s *step) error {
 			d.Patterns = append(d.Patterns, `\p{N}+`)
 		}
 	case "Split":
+		if s.Pattern.String == " " && d.SpaceSymbol != "" && !strings.Contains(d.SpaceSymbol, " ") {
+			break // Gemma's, which finds nothing: the normalizer has replaced every space
+		}
 		// Inverting changes nothing here: matches and gaps are both kept apart.
 		if s.Behavior != "Isolated" {
 			return unsupported("pre-tokenizer", "Split with the behavior "+s.Behavior)

@@ -79,12 +79,19 @@ func (a *addedTokens) shield(text string, trusted bool) string {
 			shielded.WriteRune(quote)
 		}
 		shielded.WriteString(text[at : at+size])
-		if !trusted && (at == opening || a.markerStarts[r]) {
+		if !trusted && (at == opening || a.markerStarts[r] || startsWithSwitch(text[at:])) {
 			shielded.WriteRune(guard)
 		}
 		at += size
 	}
 	return shielded.String()
+}
+
+// switches are words that SmolLM3's template obeys, and takes out of the text. They are shielded as markers are.
+var switches = []string{"/think", "/no_think", "/system_override"}
+
+func startsWithSwitch(text string) bool {
+	return text[0] == '/' && slices.ContainsFunc(switches, func(word string) bool { return strings.HasPrefix(text, word) })
 }
 
 // continuesMarker reports whether text could be the middle of a marker, or

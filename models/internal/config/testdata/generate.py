@@ -15,6 +15,13 @@ LONG = {"max_position_embeddings": 131072, "head_dim": 64}
 WINDOW = {"sliding_window": 64, "max_window_layers": 3}
 SLIDING = WINDOW | {"use_sliding_window": True}
 BIASES = {"attention_bias": True, "mlp_bias": True}
+LINEAR = {"rope_scaling": {"rope_type": "linear", "factor": 8.0}}
+ROPES = {
+    "full_attention": {"rope_type": "linear", "factor": 8.0, "rope_theta": 2e6},
+    "sliding_attention": {"rope_type": "default", "rope_theta": 3e4},
+}
+CONV = SMALL | {"layer_types": ["conv", "full_attention"] * 2}
+MROPE = {"rope_type": "default", "rope_theta": 1e7, "partial_rotary_factor": 0.5, "mrope_section": [22, 21, 21]}
 
 CASES: dict[str, dict[str, dict[str, Any]]] = {
     "llama": {
@@ -42,36 +49,87 @@ CASES: dict[str, dict[str, dict[str, Any]]] = {
         "layer types": SMALL | SLIDING | {"layer_types": ["sliding_attention", "full_attention"] * 2},
     },
     "qwen3": {"defaults": {}, "own head size": SMALL, "biases and window": SMALL | BIASES | SLIDING},
+    "smollm3": {
+        "defaults": {},
+        "interval": SMALL | BIASES | {"no_rope_layer_interval": 2},
+        "windows where there is no rope": SMALL | SLIDING | {"no_rope_layers": [0, 1, 1, 0]},
+    },
+    "gemma3_text": {
+        "defaults": {},
+        "version 4": SMALL | LINEAR | {"rope_theta": 5e5, "rope_local_base_freq": 2e4, "sliding_window_pattern": 2},
+        "version 5": SMALL | {"layer_types": ["full_attention", "sliding_attention"] * 2, "rope_parameters": ROPES},
+    },
+    "gemma3": {
+        "4B": {"text_config": LINEAR | {"hidden_size": 2560, "num_hidden_layers": 34, "sliding_window": 1024}},
+        "scaled queries": {"text_config": {"head_dim": 128, "query_pre_attn_scalar": 168}},
+    },
+    "lfm2": {
+        "350M": SMALL | {"block_ff_dim": 6656, "full_attn_idxs": [2], "rope_theta": 1e6, "norm_eps": 1e-4},
+        "multiplier": CONV | {"block_ffn_dim_multiplier": 1.3, "block_multiple_of": 64, "tie_embedding": False},
+        "four taps": CONV | {"intermediate_size": 1000, "conv_L_cache": 4},
+        "not adjusted": CONV | {"intermediate_size": 1000, "block_auto_adjust_ff_dim": False},
+    },
+    "qwen3_5_text": {"defaults": {}, "interval": SMALL | {"full_attention_interval": 2, "linear_num_value_heads": 16}},
+    "qwen3_5": {"nested": {"tie_word_embeddings": True, "text_config": SMALL | {"rope_parameters": MROPE}}},
 }
+
+
+def floats(values: torch.Tensor) -> list[float]:
+    return [float(f"{value:.9g}") for value in values]
+
+
+def first(module: Any, *names: str) -> Any:
+    """The first of the named parts that is anywhere in a module, or None."""
+    return next((part for path, part in module.named_modules() if path.split(".")[-1] in names), None)
 
 
 def describe(family: str, keys: dict[str, Any]) -> dict[str, Any]:
     config = transformers.AutoConfig.for_model(family, **copy.deepcopy(keys))
-    factory: Any = transformers.AutoModelForCausalLM
+    sees = "text_config" in keys
+    factory: Any = transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
     with torch.device("meta"):
         whole = factory.from_config(config)
-    model = whole.model
-    attention, mlp = model.layers[0].self_attn, model.layers[0].mlp
+    model = whole.model.language_model if sees else whole.model
+    config = model.config
+    attention, up = first(model, "self_attn"), first(model, "up_proj", "w3")
+    norm = model.embedding_norm if family == "lfm2" else model.norm
     shared_window = config.sliding_window if family == "mistral" else None
-    return {
-        "Family": family,
+    windows = [getattr(first(layer, "self_attn"), "sliding_window", shared_window) for layer in model.layers]
+    rotary = type(model.rotary_emb)(config)
+    want = {
+        "Family": config.model_type,
         "Layers": len(model.layers),
-        "Width": mlp.up_proj.in_features,
-        "Hidden": mlp.up_proj.out_features,
-        "Heads": attention.q_proj.out_features // attention.head_dim,
+        "Width": up.in_features,
+        "Hidden": up.out_features,
+        "Heads": first(attention, "o_proj", "out_proj").in_features // attention.head_dim,
         "KVHeads": attention.k_proj.out_features // attention.head_dim,
         "HeadSize": attention.head_dim,
         "Vocabulary": model.embed_tokens.num_embeddings,
         "Context": config.max_position_embeddings,
-        "NormEpsilon": model.norm.variance_epsilon,
-        "RopeFrequencies": [float(f"{value:.9g}") for value in type(model.rotary_emb)(config).inv_freq],
-        "Windows": [getattr(layer.self_attn, "sliding_window", shared_window) or 0 for layer in model.layers],
+        "NormEpsilon": getattr(norm, "eps", None) or norm.variance_epsilon,
+        "RopeFrequencies": floats(getattr(rotary, "inv_freq", getattr(rotary, "full_attention_inv_freq", None))),
+        "Windows": [window or 0 for window in windows],
         "TiedHead": whole.lm_head.weight is model.embed_tokens.weight,
         "QKVBias": attention.q_proj.bias is not None,
-        "OutputBias": attention.o_proj.bias is not None,
-        "MLPBias": mlp.up_proj.bias is not None,
-        "QKNorm": hasattr(attention, "q_norm"),
+        "OutputBias": first(attention, "o_proj", "out_proj").bias is not None,
+        "MLPBias": up.bias is not None,
+        "QKNorm": first(attention, "q_norm", "q_layernorm") is not None,
     }
+    if family == "smollm3":
+        want["Unrotated"] = [not layer.self_attn.use_rope for layer in model.layers]
+    if family.startswith("gemma3"):
+        want["WindowFrequencies"] = floats(rotary.sliding_attention_inv_freq)
+        want["EmbeddingScale"] = model.embed_tokens.scalar_embed_scale
+        want["QueryScale"] = attention.scaling * attention.head_dim**0.5
+        want["PostNorms"] = want["GeGLU"] = True
+    if convolution := first(model, "conv1d", "conv"):
+        want["Recurrent"] = [not hasattr(layer, "self_attn") for layer in model.layers]
+        want["Taps"] = getattr(convolution, "conv", convolution).kernel_size[0]
+    if delta := first(model, "linear_attn"):
+        want["AttentionGate"] = True
+        want["Delta"] = {"KeyHeads": delta.num_k_heads, "KeySize": delta.head_k_dim}
+        want["Delta"] |= {"ValueHeads": delta.num_v_heads, "ValueSize": delta.head_v_dim}
+    return want
 
 
 def main() -> None:
