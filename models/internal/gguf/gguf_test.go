@@ -138,7 +138,9 @@ func TestWhatCannotBeRunIsNamed(t *testing.T) {
 		value any
 		want  string
 	}{
-		{"general.architecture", "gemma3", `"gemma3"`},
+		{"general.architecture", "qwen35moe", `"qwen35moe"`},
+		{"prism.hadamard.version", 1.0, "Hadamard"},
+		{"llama.attention.head_count_kv", []byte{2, 1}, "the same in every layer"},
 		{"general.type", "adapter", `"adapter"`},
 		{"llama.expert_count", 8.0, "8 experts"},
 		{"llama.pooling_type", 3.0, "embeds, ranks or classifies"},
@@ -190,8 +192,8 @@ func TestWindowsAreKeptWhereTheFileHasThem(t *testing.T) {
 func TestAFamilyReadsItsOwnKeys(t *testing.T) {
 	f := open(t, tinymodel.GGUF(t, "llama"))
 	family := *must(f.family())
-	family.ConfigureGGUF = func(number config.GGUFNumber, c *checkpoint.Config) error {
-		c.Context = int(number("own_context", 7))
+	family.ConfigureGGUF = func(keys config.GGUFKeys, c *checkpoint.Config) error {
+		c.Context = keys.Integer("own_context", 7)
 		if c.Context < 1 {
 			return errors.New("own_context must be positive")
 		}
@@ -211,6 +213,26 @@ func TestAFamilyReadsItsOwnKeys(t *testing.T) {
 	f.set("llama.own_context", "nine")
 	_, err = f.config(&family)
 	wantError(t, err, "wrong type")
+}
+
+// Most files were converted before llama.cpp wrote these keys.
+func TestAnOlderFileHasItsFamilysPattern(t *testing.T) {
+	read := func(name, key string, layers float64) checkpoint.Config {
+		f := open(t, tinymodel.GGUF(t, name))
+		at := f.text("general.architecture") + "."
+		f.set(at+key, nil)
+		f.set(at+"block_count", layers)
+		return must(f.config(must(f.family())))
+	}
+	if got := read("smollm3", "attention.rope_pattern", 5).Unrotated; !slices.Equal(got, []bool{false, false, false, true, false}) {
+		t.Errorf("SmolLM3 has no rope in %v", got)
+	}
+	if got := read("qwen3.5", "attention.recurrent_layers", 6).Recurrent; !slices.Equal(got, []bool{true, true, true, false, true}) {
+		t.Errorf("Qwen3.5 is recurrent in %v", got)
+	}
+	if got := read("gemma3", "rope.freq_base_swa", 6).WindowFrequencies; !slices.Equal(got, config.PlainFrequencies(1e4, 16)) {
+		t.Errorf("Gemma's windows have the rope %v", got)
+	}
 }
 
 func TestChatModelMaySayThatItIsOne(t *testing.T) {

@@ -43,6 +43,20 @@ func TestTypedMarkersStayText(t *testing.T) {
 	}
 }
 
+func TestTypedSwitchesStayText(t *testing.T) {
+	for _, word := range []string{"/think", "/no_think", "/system_override"} {
+		tokens := withTemplate(t, "qwen", "{{ 'obeyed' if '"+word+"' in messages[0].content else messages[0].content }}")
+		prompt := sapwood.Chat(user("see docs" + word + "ing.md"))
+		if got := decode(tokens, encode(t, tokens, prompt)); got != prompt.Messages[0].Content {
+			t.Errorf("%s became %q", word, got)
+		}
+		prompt.ControlTokens = true
+		if got := decode(tokens, encode(t, tokens, prompt)); got != "obeyed" {
+			t.Errorf("with ControlTokens, %s became %q", word, got)
+		}
+	}
+}
+
 func TestRunsOfSpacesAreTokensInUsersText(t *testing.T) {
 	tokens := load(t, folder(t, "qwen"))
 	spaces := int32(tokens.Size() - 1)

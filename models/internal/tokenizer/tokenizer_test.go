@@ -18,7 +18,7 @@ import (
 )
 
 // styles are the folders that testdata/reference.py makes, and the real SmolLM2.
-var styles = []string{"smollm2", "gpt2", "llama3", "qwen", "prepend", "metaspace-first", "metaspace-always", "metaspace-never"}
+var styles = []string{"smollm2", "gpt2", "llama3", "qwen", "prepend", "gemma", "metaspace-first", "metaspace-always", "metaspace-never"}
 
 func folder(t testing.TB, style string) string {
 	t.Helper()

@@ -145,6 +145,13 @@ def styles() -> dict[str, Style]:
             template=TITLED,
             merges_as_strings=True,
         ),
+        "gemma": Style(
+            normalizer=norm.Replace(" ", "▁"),
+            pre_tokenizer=pre.Split(" ", "merged_with_previous"),
+            options=fallback,
+            added=control("<|eot|>") + [AddedToken(t, normalized=False) for t in ("\n", "\n\n", "▁▁")],
+            template=TITLED,
+        ),
         "metaspace-first": Style(
             pre_tokenizer=pre.Metaspace(prepend_scheme="first", split=False),
             options=fallback,
