@@ -86,6 +86,20 @@ func TestSameQuestionSameAnswer(t *testing.T) {
 	}
 }
 
+func TestEachBranchOfATrieScoresAsItDoesAlone(t *testing.T) {
+	const prompt = "The robot crossed the hall, counted three doors, and"
+	completions := []string{" knocked on it", " knocked twice", " knelt", " knocked on the last one, and waited", " left", " let go"}
+	for _, name := range tinymodel.Names() {
+		together := score(t, openModel(t, name, Options{}), prompt, completions...)
+		m := openModel(t, name, Options{})
+		for i, completion := range completions {
+			if alone := score(t, m, prompt, completion)[0]; !reflect.DeepEqual(together[i], alone) {
+				t.Errorf("%s: %q scores %v in the trie, and %v alone", name, completion, together[i], alone)
+			}
+		}
+	}
+}
+
 func TestRealModelGivesTheSameAnswer(t *testing.T) {
 	checkSameAnswers(t, tinymodel.Real, 4, questions(rand.New(rand.NewPCG(1, 0)), 8, 60))
 }

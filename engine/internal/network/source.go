@@ -25,7 +25,7 @@ type Part struct {
 	StoredRows int
 	StoredRow  func(row int) int
 
-	Scale float32 // multiplies the values of a vector; zero is 1
+	Scale float32 // multiplies the values; zero is 1
 	Bare  bool    // Name is the tensor's, with no ".weight" after it
 }
 
@@ -132,7 +132,9 @@ func (s Source) readArranged(tensors checkpoint.Tensors, p Part, row int, dst []
 
 // HasGrids reports whether ReadGrids can read all of a matrix.
 func (s Source) HasGrids(tensors checkpoint.Quantised) bool {
-	return !slices.ContainsFunc(s.parts, func(p Part) bool { return p.Arrange != nil || !tensors.HasGrids(s.tensor(p)) })
+	return !slices.ContainsFunc(s.parts, func(p Part) bool {
+		return p.Arrange != nil || p.Scale != 0 || !tensors.HasGrids(s.tensor(p))
+	})
 }
 
 // ReadGrids is Read for the grids that the rows' groups lie on.
