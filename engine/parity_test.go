@@ -38,7 +38,11 @@ func TestTinyModelsMatchTransformers(t *testing.T) {
 			}
 		}
 		// Random weights are all sensitive. These bounds only catch a wrong conversion, which costs nats.
-		for bits, bound := range map[int]float64{8: 0.1, 4: 0.8} {
+		bounds := map[int]float64{8: 0.1, 4: 0.8}
+		if name == "qwen3.5" { // which is twice as far as most at 16 bits too
+			bounds = map[int]float64{8: 0.2, 4: 1.4}
+		}
+		for bits, bound := range bounds {
 			if !(meanError(t, openModel(t, name, Options{Bits: bits}), name) < bound) {
 				t.Errorf("too far at %d bits", bits)
 			}
