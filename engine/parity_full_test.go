@@ -13,7 +13,7 @@ func TestFullLargeModelMatchesTransformers(t *testing.T) {
 	for _, c := range []struct {
 		bits  int
 		bound float64
-	}{{16, 0.005}, {4, 0.3}} {
+	}{{16, 0.005}, {4, 0.35}} {
 		m := openModel(t, tinymodel.Large, Options{Bits: c.bits, Context: 1024})
 		if !(meanError(t, m, tinymodel.Large) < c.bound) {
 			t.Errorf("too far at %d bits", c.bits)

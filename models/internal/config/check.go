@@ -47,6 +47,8 @@ func Check(c *checkpoint.Config) error {
 		c.WindowFrequencies != nil && len(c.WindowFrequencies) != len(c.RopeFrequencies),
 		c.Unrotated != nil && len(c.Unrotated) != c.Layers:
 		return errors.New("its rope or its windows do not fit its layers")
+	case slices.ContainsFunc(slices.Concat(c.RopeFrequencies, c.WindowFrequencies), impossibleAngle):
+		return errors.New("the rope's base or scaling is impossible")
 	case slices.Min(c.Windows) < 0, slices.Max(c.Windows) > math.MaxInt32:
 		return errors.New("it has an impossible window")
 	case c.Recurrent == nil:
@@ -58,6 +60,8 @@ func Check(c *checkpoint.Config) error {
 	}
 	return checkRecurrent(c)
 }
+
+func impossibleAngle(radians float32) bool { return !(radians >= 0 && radians <= math.Pi) }
 
 func checkRecurrent(c *checkpoint.Config) error {
 	if c.Delta == (op.DeltaShape{}) {

@@ -224,9 +224,6 @@ func (f *File) frequencies(at string, headSize int, partial bool) ([]float32, er
 	frequencies := config.PlainFrequencies(float32(f.number(at+"freq_base", 10000)), turned)
 	for i := range frequencies {
 		frequencies[i] /= factor * divisors[i]
-		if !(frequencies[i] >= 0 && frequencies[i] <= math.Pi) {
-			return nil, errors.New("the rope's base or scaling is impossible; convert the model again")
-		}
 	}
 	return frequencies, nil
 }
