@@ -106,7 +106,8 @@ func (w *Weights) Check(name string, shape ...int) error {
 		return err
 	}
 	if !slices.Equal(t.Shape, shape) {
-		return fmt.Errorf("%s: tensor %q has shape %v, and config.json calls for %v; check that both are of the same model", t.file.Name(), t.name, t.Shape, shape)
+		return fmt.Errorf("%s: tensor %q has shape %v, and config.json calls for %v; check that both are of the same model",
+			t.file.Name(), t.name, t.Shape, shape)
 	}
 	return nil
 }
