@@ -50,6 +50,7 @@ void configure(llama_model_params &p, const Settings &s) {
 }
 void configure(llama_context_params &p, const Settings &s) { p.flash_attn = s.flash; }
 void forget_from(llama_context *c, int position) { llama_kv_cache_seq_rm(c, -1, position, -1); }
+void forget_all(llama_context *c) { llama_kv_cache_clear(c); }
 void share_prompt(llama_context *c, int sequence) { llama_kv_cache_seq_cp(c, 0, sequence, -1, -1); }
 constexpr const char *own_flag = "--merge-qkv";
 constexpr auto own_setting = &Settings::merge_qkv;
@@ -63,6 +64,7 @@ void configure(llama_context_params &p, const Settings &s) {
     p.no_perf = true;
 }
 void forget_from(llama_context *c, int position) { llama_memory_seq_rm(llama_get_memory(c), -1, position, -1); }
+void forget_all(llama_context *c) { llama_memory_clear(llama_get_memory(c), false); }
 void share_prompt(llama_context *c, int sequence) { llama_memory_seq_cp(llama_get_memory(c), 0, sequence, -1, -1); }
 constexpr const char *own_flag = "--separate";
 constexpr auto own_setting = &Settings::separate;
@@ -139,8 +141,10 @@ class Row {
 
   private:
     void rewind() {
-        if (saved.empty() || cached == 0) forget_from(context.get(), cached);
-        else if (!llama_state_set_data(context.get(), saved.data(), saved.size())) throw std::runtime_error("cannot restore the prompt's state");
+        if (cached == 0) return forget_all(context.get());
+        if (saved.empty()) return forget_from(context.get(), cached);
+        size_t restored = llama_state_set_data(context.get(), saved.data(), saved.size());
+        if (restored == 0) throw std::runtime_error("cannot restore the prompt's state");
     }
 
     float prefill() {
