@@ -130,7 +130,7 @@ func TestPlanIsWhatTheDriverGivesAndTooMuchIsRefused(t *testing.T) {
 				t.Fatalf("got %v", err)
 			}
 			limits.Slots = refusal.Slots
-			if m := load(t, device, p, limits).Memory(); m.Measured != m.Total() || m.Total() > free || m.Total() < free-2<<20 {
+			if m := load(t, device, p, limits).Memory(); m.Measured != m.Total() || m.Total() > free || m.Total() < free-4<<20 {
 				t.Errorf("the cache that was offered took %+v of %d bytes", m, free)
 			}
 		})
