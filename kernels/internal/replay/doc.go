@@ -4,7 +4,7 @@
 // Every slot of the cache holds its token's traces, which are the inputs of each
 // [op.ShortConv] and [op.Delta]. A convolution reads those of a token's last few ancestors,
 // and needs nothing else. A delta state depends on all the ancestors. It can always be
-// replayed from their traces, at about a tenth of the cost of computing the tokens, and the
+// replayed from their traces, at about an eighth of the cost of computing the tokens, and the
 // replay gives the same bits. So eviction, pins and copies work on slots as they do for
 // keys and values, and the scheduler knows nothing of states.
 //

@@ -9,7 +9,7 @@ import (
 
 const (
 	// Fewer tokens than this are replayed in about the time that it takes to write a snapshot.
-	shortestGap = 16
+	shortestGap = 4
 	// A sequence leaves a snapshot behind about this often, for those that will branch from it.
 	spacing = 128
 )
