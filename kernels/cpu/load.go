@@ -90,7 +90,8 @@ func (d *Device) Load(p *op.Program, limits op.Limits) (op.Runner, error) {
 	if err := a.err; err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.memory.Cache = halfBytes*int64(cached)*int64(p.HeadSize+valueStride) + layout.TraceBytes(limits.Slots) + layout.SnapshotBytes(limits.Slots)
+	r.memory.Cache = halfBytes * int64(cached) * int64(p.HeadSize+valueStride)
+	r.memory.Cache += layout.TraceBytes(limits.Slots) + layout.SnapshotBytes(limits.Slots)
 	r.memory.Scratch = a.bytes
 	loaded.Store(r, nil)
 	return r, nil
