@@ -72,7 +72,7 @@ LLAMA3 = rope(
 TIED = {"tie_word_embeddings": True}
 GEMMA = shape(32, 32, 2, 1) | {"vocab_size": TOKENS, "head_dim": 16, "sliding_window": 5, "pad_token_id": None}
 LINEAR = {"rope_theta": 1e3, "rope_local_base_freq": 30.0, "rope_scaling": {"rope_type": "linear", "factor": 8.0}}
-PARTIAL = {"partial_rotary_factor": 0.25, "mrope_section": [2, 1, 1], "mrope_interleaved": True}
+PARTIAL: dict[str, Any] = {"partial_rotary_factor": 0.25, "mrope_section": [2, 1, 1], "mrope_interleaved": True}
 DELTA = {
     "layer_types": ["linear_attention", "full_attention"] * 2,
     "linear_num_key_heads": 2,
