@@ -143,7 +143,7 @@ RECIPES = {
         "qwen3_5",
         torch.bfloat16,
         shape(32, 32, 2, 1) | rope(100.0, **PARTIAL) | DELTA | {"num_hidden_layers": 4, "head_dim": 32},
-        [rope(100.0, **PARTIAL | {"partial_rotary_factor": 0.5}), rope(1e4, **PARTIAL)],
+        [rope(100.0, "default", **PARTIAL | {"partial_rotary_factor": 0.5}), rope(1e4, **PARTIAL)],
         vision=TOWER | {"depth": 1, "num_heads": 1, "out_hidden_size": 32, "num_position_embeddings": 4},
     ),
 }
