@@ -94,6 +94,7 @@ type Element struct {
 	values   map[string]any // by port, with the defaults
 	given    map[string]bool
 	literals map[string]string // the private entries that hold some of the values
+	filled   []port.Spec       // the ports that have a value
 	mistakes []error
 }
 
@@ -143,6 +144,9 @@ func (e *Element) accept(a Argument) {
 	case !a.isLeftOut():
 		e.values[a.port.Name] = a.value
 		e.given[a.port.Name] = true
+		if a.port.Direction != port.Service && a.port.Direction != port.Code {
+			e.filled = append(e.filled, *a.port)
+		}
 	case !a.port.Required: // a constructor may waive a port that files must give
 		e.values[a.port.Name] = nil
 	}
@@ -157,6 +161,7 @@ func (e *Element) complete(p port.Spec) {
 	if !e.given[p.Name] && p.Fallback != "" {
 		entry, literal, err := p.Read(p.Fallback)
 		e.Check(err)
+		e.filled = append(e.filled, p)
 		e.values[p.Name] = literal
 		if entry != "" {
 			e.values[p.Name] = NewKey[any](entry, "")

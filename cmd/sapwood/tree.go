@@ -37,7 +37,13 @@ func addTreeFlag(command *cobra.Command) *string {
 }
 
 func (files nodeFiles) registry() (*btxml.Registry, error) {
-	registry := &btxml.Registry{}
+	warned := map[btxml.Error]bool{} // a run builds its tree more than once
+	registry := &btxml.Registry{OnWarning: func(warning *btxml.Error) {
+		if !warned[*warning] {
+			fmt.Fprintln(os.Stderr, "warning:", printable(warning.Error()))
+		}
+		warned[*warning] = true
+	}}
 	registry.Add(btxml.Agent{}.Models()...)
 	for _, name := range files {
 		if err := declare(registry, name); err != nil {

@@ -3,8 +3,6 @@ package btxml
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree/agent"
@@ -104,7 +102,7 @@ func (r *Registry) Needs(d *Document, id string) (Needs, error) {
 	if _, err := b.build(id); err != nil {
 		return Needs{}, err
 	}
-	for _, id := range slices.Sorted(maps.Keys(r.standIns)) {
+	for _, id := range r.standIns {
 		if id != "*" && !b.used[id] {
 			return Needs{}, &UnusedStandInError{id}
 		}

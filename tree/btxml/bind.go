@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/internal/port"
 )
 
@@ -43,14 +42,14 @@ func (b *builder) bind(t *tag) *bound {
 	before := len(b.mistakes)
 	if model, found := b.model(t); found {
 		result.model = model
-		b.checkChildren(t, model)
+		b.mistakes.add(childrenMistake(t, model))
 		b.bindPorts(result)
 	}
 	result.sound = len(b.mistakes) == before && !b.mistakes.full()
 	return result
 }
 
-// model returns a tag's model, with a stand-in for its Build if there is one.
+// model returns a tag's model, or the one that is bound in its place.
 func (b *builder) model(t *tag) (Model, bool) {
 	id := t.id()
 	if id == subTree {
@@ -62,15 +61,10 @@ func (b *builder) model(t *tag) (Model, bool) {
 	}
 	b.used[id] = true
 	model, known := b.models[id]
-	if standIn := b.registry.standIns[id]; standIn != nil {
-		model.Build = standIn
-		model.Traits = port.Traits{Origin: model.Traits.Origin}
-	} else if model.Build == nil {
-		model.Build = b.registry.standIns["*"]
+	if build := b.replacement(id); build != nil {
+		return b.boundModel(t, id, build), true
 	}
 	switch {
-	case !known && model.Build != nil:
-		return improvisedModel(t, id, model.Build), true
 	case !known:
 		b.mistakes.add(noCode(t.errorf("unknown node %s; %s", id, b.adviceOnNode(id))))
 	case model.Build == nil && b.purpose != checking:
@@ -82,17 +76,6 @@ func (b *builder) model(t *tag) (Model, bool) {
 func noCode(err *Error) *Error {
 	err.noCode = true
 	return err
-}
-
-// improvisedModel takes a node that has only a stand-in with whatever ports and children it has.
-func improvisedModel(t *tag, id string, build func(*Element) tree.Node) Model {
-	model := Model{ID: id, Category: guessCategory(t), Build: build, Traits: port.Traits{Origin: port.File}}
-	for _, a := range t.attributes {
-		if isPortName(a.name) {
-			model.Ports = append(model.Ports, tree.Parameter[any](a.name, "").Default(""))
-		}
-	}
-	return model
 }
 
 func guessCategory(t *tag) Category {
@@ -116,15 +99,16 @@ func (b *builder) adviceOnNode(id string) string {
 	return own
 }
 
-func (b *builder) checkChildren(t *tag, model Model) {
+func childrenMistake(t *tag, model Model) *Error {
 	switch count := len(t.children); {
 	case model.Category == Decorator && count != 1:
-		b.mistakes.add(t.errorf("%s takes one child, and has %d", model.ID, count))
+		return t.errorf("%s takes one child, and has %d", model.ID, count)
 	case model.Category == Control && count == 0:
-		b.mistakes.add(t.errorf("%s needs at least one child", model.ID))
+		return t.errorf("%s needs at least one child", model.ID)
 	case model.Category < Decorator && count > 0:
-		b.mistakes.add(t.errorf("%s is a leaf, and cannot hold <%s>", model.ID, t.children[0].name))
+		return t.errorf("%s is a leaf, and cannot hold <%s>", model.ID, t.children[0].name)
 	}
+	return nil
 }
 
 func (b *builder) bindPorts(bound *bound) {
@@ -163,9 +147,6 @@ func (b *builder) bindPorts(bound *bound) {
 		bound.bindings = append(bound.bindings, &binding{p, a, entry, literal})
 	}
 	slices.SortStableFunc(bound.given, func(x, y attribute) int { return slices.Index(t.attributes, x) - slices.Index(t.attributes, y) })
-	if model.Traits.Origin == port.File {
-		bound.model.Ports = nil // C++ has the real defaults, and the model's only describe them
-	}
 }
 
 var portName = regexp.MustCompile(`^\pL[^:]*$`)

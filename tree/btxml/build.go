@@ -61,7 +61,7 @@ func (r *Registry) Check(d *Document) error {
 	main, err := d.main("")
 	hasModels := slices.ContainsFunc(d.root.children, func(t *tag) bool { return t.name == "TreeNodesModel" })
 	if err == nil {
-		b.checkAncestors(main, nil, map[string]int{})
+		b.checkAncestors(main.children[0], nil, map[string]int{})
 	} else if d.root.get("main_tree_to_execute") != "" || len(d.trees) == 0 && !hasModels {
 		b.mistakes.addEach(d.root.position, err)
 	}
@@ -70,7 +70,7 @@ func (r *Registry) Check(d *Document) error {
 
 // checkAncestors finds the nodes that are not below the one that they need, and any second Conversation.
 func (b *builder) checkAncestors(t *tag, above []string, counts map[string]int) {
-	model := b.models[t.id()]
+	model := b.bind(t).model
 	if within := model.Traits.Within; within != "" && !slices.Contains(above, within) {
 		b.mistakes.add(t.errorf("%s must be below a %s", model.ID, within))
 		return
@@ -161,10 +161,10 @@ func (b *builder) expand(t *tag, s *scope) func() tree.Node {
 	}
 }
 
-// expands reports whether a tag is a <SubTree> that has no stand-in.
+// expands reports whether a tag is a <SubTree> that is not bound.
 func (b *builder) expands(t *tag) bool {
-	standIns := b.registry.standIns
-	return t.name == subTree && standIns[t.get("ID")] == nil && (standIns["*"] == nil || b.document.subTreeOf(t) != nil)
+	builds := b.registry.builds
+	return t.name == subTree && builds[t.get("ID")] == nil && (builds["*"] == nil || b.document.subTreeOf(t) != nil)
 }
 
 func (b *builder) expandSubTree(bound *bound, s *scope) func() tree.Node {

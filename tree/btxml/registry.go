@@ -21,11 +21,14 @@ const subTree = "SubTree"
 type Registry struct {
 	// Enums are names for numbers, in scripts and in the cases of a switch.
 	Enums map[string]int
+	// OnWarning, if not nil, is told where a bound node and its model disagree.
+	OnWarning func(*Error)
 
 	models   map[string]Model
 	declared []*tag
 	trees    map[string]*tag
-	standIns map[string]func(*Element) tree.Node
+	builds   map[string]func(*Element) tree.Node // from Bind
+	standIns []string
 }
 
 // Add registers models. Each replaces any earlier one of its ID.
@@ -58,14 +61,24 @@ func (r *Registry) complete(d *Document) *Document {
 	return &whole
 }
 
-// StandIn has build make the nodes or the subtrees of an ID, in place of any code
-// that they have. The ID "*" is every node that has no code, and every subtree that
-// is missing. What has no model is then taken with whatever ports and children it has.
-func (r *Registry) StandIn(id string, build func(*Element) tree.Node) {
-	if r.standIns == nil {
-		r.standIns = map[string]func(*Element) tree.Node{}
+// Bind has build make the nodes or the subtrees of an ID, in place of whatever has that
+// ID, Sapwood's own nodes included. The ID "*" is every node that has no code, and every
+// subtree that is missing.
+//
+// A bound node keeps the ports that a <TreeNodesModel> or [Registry.Add] declares, and also
+// takes whatever other ports and children its element has. [tree.Element.JSONPorts] lists
+// them. Checking a file calls build too, so it should start nothing.
+func (r *Registry) Bind(id string, build func(*Element) tree.Node) {
+	if r.builds == nil {
+		r.builds = map[string]func(*Element) tree.Node{}
 	}
-	r.standIns[id] = build
+	r.builds[id] = build
+}
+
+// StandIn is [Registry.Bind] for one tree: [Registry.Needs] reports an ID that the tree lacks.
+func (r *Registry) StandIn(id string, build func(*Element) tree.Node) {
+	r.Bind(id, build)
+	r.standIns = append(r.standIns, id)
 }
 
 // Models returns every model, by category and then by ID.
@@ -84,7 +97,9 @@ func (r *Registry) known(declared []*tag) map[string]Model {
 	maps.Copy(known, r.models)
 	for _, t := range slices.Concat(r.declared, declared) {
 		if model, ok := readModel(t); ok {
-			if old, exists := known[model.ID]; !exists || yieldsTo(old, model) {
+			old, exists := known[model.ID]
+			isReplaced := r.builds[model.ID] != nil && old.Traits.Origin != port.Program
+			if !exists || isReplaced || yieldsTo(old, model) {
 				known[model.ID] = model
 			}
 		}
