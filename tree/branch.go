@@ -69,7 +69,7 @@ func switchCase(i int) Port[any] {
 }
 
 func switchModel(cases int) *Model {
-	ports := []AnyPort{switchMatcher, switchVariable}
+	ports := []AnyPort{switchMatcher, format3, switchVariable}
 	for i := range cases {
 		ports = append(ports, switchCase(i))
 	}
@@ -77,6 +77,9 @@ func switchModel(cases int) *Model {
 		e.NeedChildren(cases+1, cases+1)
 		readVariable := switchVariable.Reader(e)
 		matches := switchMatcher.Value(e)
+		if format3.Value(e) {
+			matches = exactForTexts(matches)
+		}
 		var labels []func(*Place) (any, error)
 		for i := range cases {
 			labels = append(labels, switchCase(i).Reader(e))
@@ -90,6 +93,18 @@ func switchModel(cases int) *Model {
 			}), nil
 		}))
 	}, ports...)
+}
+
+// exactForTexts returns a matcher for which the texts "1" and "1.0" differ.
+func exactForTexts(matches func(variable, label any) bool) func(variable, label any) bool {
+	return func(variable, label any) bool {
+		_, variableIsText := variable.(string)
+		_, labelIsText := label.(string)
+		if variableIsText && labelIsText {
+			return variable == label
+		}
+		return matches(variable, label)
+	}
 }
 
 // Switch ticks the child of an index, which it reads on every tick. The last child

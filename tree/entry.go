@@ -21,14 +21,19 @@ func entryOf(e *Element, p Port[any]) string {
 var setModel = builtIn.Declare(ActionNode, "SetBlackboard", "Writes an entry, or fails if the one to copy has no value.", func(e *Element) Node {
 	read := setValue.Reader(e)
 	target := entryOf(e, setTarget)
+	copiesNothing := format3.Value(e)
 	return e.stateless(func(place *Place) (Status, error) {
 		value, err := read(place)
+		if err != nil && copiesNothing {
+			place.board.Unset(target)
+			return Success, nil
+		}
 		if err != nil {
 			return Failure, nil
 		}
 		return Success, place.board.Assign(target, value)
 	})
-}, setValue, setTarget)
+}, setValue, setTarget, format3)
 
 // SetBlackboard returns a leaf that writes a value and succeeds.
 func SetBlackboard[T any](name string, key Key[T], value T) Node {

@@ -223,5 +223,8 @@ var (
 	extra   = Catalog{Traits: port.Traits{Origin: port.Sapwood}}
 )
 
+// format3 is true for a node that was read from format 3, and behaves as in BehaviorTree.CPP 3.8.
+var format3 = Port[bool]{port.Spec{Name: "Format3", Direction: port.Service}}
+
 // Models returns the models of this package's nodes.
 func Models() []Model { return append(builtIn.Models(), extra.Models()...) }

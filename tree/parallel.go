@@ -12,7 +12,7 @@ var (
 	maxFailures  = Parameter[int]("max_failures", "How many failures make it fail; -1 is all.").Default("1")
 
 	parallelModel = builtIn.Declare(ControlNode, "Parallel", "Runs its children together, until enough succeed or fail.",
-		buildParallel, successCount, failureCount)
+		buildParallel, successCount, failureCount, format3)
 	parallelAllModel = builtIn.Declare(ControlNode, "ParallelAll", "Runs its children together, until all have finished.",
 		buildParallelAll, maxFailures)
 )
@@ -29,6 +29,7 @@ func Parallel[S, F Count](name string, successes S, failures F, children ...Node
 func buildParallel(e *Element) Node {
 	readSuccesses := threshold(e, successCount)
 	readFailures := threshold(e, failureCount)
+	isFormat3 := format3.Value(e)
 	return e.stateless(func(place *Place) (Status, error) {
 		successes, relative, err := readSuccesses(place)
 		if err != nil {
@@ -37,6 +38,9 @@ func buildParallel(e *Element) Node {
 		failures, _, err := readFailures(place)
 		if err != nil {
 			return Idle, err
+		}
+		if isFormat3 {
+			return tickParallel3(place, successes, failures)
 		}
 		count := tallyFinished(place)
 		for _, child := range place.children {
@@ -55,6 +59,27 @@ func buildParallel(e *Element) Node {
 		}
 		return Running, nil
 	})
+}
+
+// tickParallel3 counts a child that has finished earlier only when its turn comes, so those
+// before it get one more tick. It never reaches a threshold of zero.
+func tickParallel3(place *Place, successes, failures int) (Status, error) {
+	var count tally
+	for _, child := range place.children {
+		if finishedInThisRun(child) {
+			count[child.status]++
+		} else if err := count.tick(child); err != nil {
+			return Idle, err
+		}
+		cannotSucceed := len(place.children)-count[Failure] < successes
+		switch {
+		case child.status == Success && count[Success] == successes:
+			return Success, nil
+		case child.status == Failure && (count[Failure] == failures || cannotSucceed):
+			return Failure, nil
+		}
+	}
+	return Running, nil
 }
 
 // ParallelAll is a [Parallel] that lets every child finish, and then fails if at

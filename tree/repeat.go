@@ -25,15 +25,20 @@ func Retry[N Count](name string, attempts N, child Node) Node {
 
 func repeater(id, description string, again Status, limit Port[int]) *Model {
 	return builtIn.Declare(DecoratorNode, id, description, func(e *Element) Node {
-		initial := repeat{again: again, limit: limit.Reader(e)}
+		initial := repeat{again: again, limit: limit.Reader(e), runsPerTick: 1}
+		if format3.Value(e) {
+			initial.runsPerTick = 100 // it had no limit, and could hang the tree
+		}
 		return e.Define(func() Behavior { return new(initial) })
-	}, limit)
+	}, limit, format3)
 }
 
 type repeat struct {
 	again Status // the child's status that starts another run
 	limit func(*Place) (int, error)
 	runs  int
+
+	runsPerTick int // how many runs that end at once make it give up the tick
 }
 
 func (r *repeat) Tick(place *Place) (Status, error) {
@@ -41,20 +46,22 @@ func (r *repeat) Tick(place *Place) (Status, error) {
 		r.runs = 0
 	}
 	child := place.children[0]
-	for yield := false; ; r.runs++ {
+	for instant := 0; ; r.runs++ {
 		limit, err := r.limit(place)
 		switch {
 		case err != nil:
 			return Idle, err
 		case limit != Forever && r.runs >= limit:
 			return r.again, nil
-		case yield:
+		case instant == r.runsPerTick:
 			if limit != Forever { // an endless one polls, and so keeps to the tree's period
 				place.Wake()
 			}
 			return Running, nil
 		}
-		yield = child.status != Running
+		if child.status != Running {
+			instant++
+		}
 		if status, err := child.Tick(); status != r.again {
 			return status, err
 		}

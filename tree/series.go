@@ -48,6 +48,7 @@ func SequenceWithMemory(name string, children ...Node) Node {
 type series struct {
 	passes                      Status // the status that moves on to the next child
 	reactive, yields, remembers bool
+	haltRewinds                 bool
 
 	next    int // the child at which the last tick stopped
 	skipped int // how many children were, in this run
@@ -55,8 +56,13 @@ type series struct {
 
 func (s series) declare(id, description string) *Model {
 	return builtIn.Declare(ControlNode, id, description, func(e *Element) Node {
-		return e.Define(func() Behavior { return new(s) })
-	})
+		initial := s
+		if s.remembers && format3.Value(e) { // a SequenceStar
+			initial.yields = false
+			initial.haltRewinds = true
+		}
+		return e.Define(func() Behavior { return new(initial) })
+	}, format3)
 }
 
 func (s *series) Tick(place *Place) (Status, error) { return s.tick(place, place.children) }
@@ -97,4 +103,8 @@ func (s *series) tick(place *Place, children []*Place) (Status, error) {
 	return s.passes, nil
 }
 
-func (*series) Halt(*Place) {}
+func (s *series) Halt(*Place) {
+	if s.haltRewinds {
+		s.next = 0
+	}
+}

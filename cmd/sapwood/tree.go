@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml"
 )
 
@@ -85,16 +86,21 @@ func (files nodeFiles) read(name string) (*btxml.Registry, *btxml.Document, erro
 
 func treeCheckCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "check [--nodes MODELS.xml] FILE...",
+		Use:     "check [--nodes MODELS.xml] [-s ID] FILE...",
 		Short:   "Find the mistakes in trees, and exit with 1 if there are any",
-		Example: "  sapwood tree check --nodes nav2_tree_nodes.xml behavior_trees/*.xml",
+		Example: "  sapwood tree check --nodes nav2_tree_nodes.xml behavior_trees/*.xml\n  sapwood tree check -s '*' patrol.xml",
 		Args:    cobra.MinimumNArgs(1),
 	}
 	nodes := addNodesFlag(command)
+	standIns := command.Flags().StringArrayP("stand-in", "s", nil, "pass a node as run does with a stand-in, or with * all that have no code")
 	command.RunE = func(_ *cobra.Command, names []string) error {
 		registry, err := nodes.registry()
 		if err != nil {
 			return err
+		}
+		for _, flag := range *standIns {
+			id, _, _ := strings.Cut(flag, "=")
+			registry.Bind(id, func(e *tree.Element) tree.Node { return tree.Sequence("", e.Children...) })
 		}
 		failed := 0
 		for _, name := range names {

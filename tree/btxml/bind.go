@@ -61,7 +61,7 @@ func (b *builder) model(t *tag) (Model, bool) {
 	}
 	b.used[id] = true
 	model, known := b.models[id]
-	if build := b.replacement(id); build != nil {
+	if build := b.replacement(t, id); build != nil {
 		return b.boundModel(t, id, build), true
 	}
 	switch {

@@ -148,6 +148,9 @@ func (b *builder) expand(t *tag, s *scope) func() tree.Node {
 			s.entry(binding.entry).claim(binding)
 		}
 	}
+	if t.id() == "SetBlackboard" {
+		s.entry(t.get("output_key")) // which needs no braces, and may be shared all the same
+	}
 	var children []func() tree.Node
 	for _, child := range t.children {
 		children = append(children, b.expand(child, s))

@@ -81,22 +81,6 @@ func TestAllMistakesComeInOrderUpToALimit(t *testing.T) {
 	}
 }
 
-func TestFormat3IsToldHowToConvert(t *testing.T) {
-	for _, text := range []string{
-		`<root BTCPP_format="3">` + named("A", "<AlwaysSuccess/>") + `</root>`,
-		`<root>` + named("A", "<SequenceStar><AlwaysSuccess/></SequenceStar>") + `</root>`,
-		`<root>` + named("A", `<SubTree ID="B" target="goal"/>`) + named("B", "<AlwaysSuccess/>") + `</root>`,
-		`<root>` + named("A", `<Parallel success_threshold="1"><AlwaysSuccess/></Parallel>`) + `</root>`,
-	} {
-		if err := check(text); err == nil || !strings.Contains(err.Error(), "convert_v3_to_v4.py") {
-			t.Errorf("%s: got %v", text, err)
-		}
-	}
-	if err := check(`<root>` + named("A", "<AlwaysSuccess/>") + `</root>`); err != nil {
-		t.Errorf("a file that means the same in both formats: %v", err)
-	}
-}
-
 func TestLimits(t *testing.T) {
 	nest := func(depth int) string {
 		return wrap(strings.Repeat("<Inverter>", depth-1) + "<AlwaysSuccess/>" + strings.Repeat("</Inverter>", depth-1))

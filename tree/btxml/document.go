@@ -1,6 +1,7 @@
 package btxml
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"maps"
@@ -28,7 +29,7 @@ func ReadFS(files fs.FS, name string) (*Document, error) { return read(files.Ope
 
 func read(open func(string) (fs.File, error), name string) (*Document, error) {
 	r := &reader{open: open, done: map[string]bool{}}
-	root, err := r.read(filepath.Clean(name))
+	root, err := r.read(filepath.Clean(name), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,8 @@ type reader struct {
 	bytes int64
 }
 
-func (r *reader) read(name string) (*tag, error) {
+// read is given the format of the file that includes this one, or 0.
+func (r *reader) read(name string, includer int) (*tag, error) {
 	file, err := r.open(name)
 	if err != nil {
 		return nil, err
@@ -80,7 +82,12 @@ func (r *reader) read(name string) (*tag, error) {
 	root, err := parseTags(name, data)
 	if err != nil {
 		return nil, err
-	} else if err := checkFormat(root); err != nil {
+	}
+	format, err := formatOf(root, includer)
+	if format == 3 {
+		err = upgrade(root)
+	}
+	if err != nil {
 		return nil, err
 	}
 
@@ -88,7 +95,7 @@ func (r *reader) read(name string) (*tag, error) {
 	var included, own []*tag
 	for _, child := range root.children {
 		if child.name == "include" {
-			contents, err := r.include(child)
+			contents, err := r.include(child, format)
 			if err != nil {
 				return nil, err
 			}
@@ -104,11 +111,28 @@ func (r *reader) read(name string) (*tag, error) {
 			own = append(own, child)
 		}
 	}
-	root.children, r.chain = append(included, own...), r.chain[:len(r.chain)-1]
+	root.children = append(included, own...)
+	if format == 3 {
+		root.children = keepFirstTrees(root.children)
+	}
+	r.chain = r.chain[:len(r.chain)-1]
 	return root, nil
 }
 
-func (r *reader) include(t *tag) ([]*tag, error) {
+// keepFirstTrees drops each tree whose ID an earlier one has, as format 3 does.
+func keepFirstTrees(tags []*tag) []*tag {
+	first := map[string]*tag{}
+	return slices.DeleteFunc(tags, func(t *tag) bool {
+		if t.name != "BehaviorTree" {
+			return false
+		}
+		id := t.get("ID")
+		first[id] = cmp.Or(first[id], t)
+		return first[id].file != t.file // twins in one file are a mistake
+	})
+}
+
+func (r *reader) include(t *tag, format int) ([]*tag, error) {
 	name, err := includedPath(t)
 	switch {
 	case err != nil:
@@ -120,7 +144,7 @@ func (r *reader) include(t *tag) ([]*tag, error) {
 	case len(r.done) == maxFiles:
 		return nil, t.errorf("the document includes more than the limit of %d files", maxFiles)
 	}
-	root, err := r.read(name)
+	root, err := r.read(name, format)
 	if _, located := err.(*Error); err != nil && !located { //nolint:errorlint // read wraps nothing
 		return nil, t.errorf("cannot include: %v", err)
 	} else if err != nil {

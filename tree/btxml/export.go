@@ -106,7 +106,7 @@ func (x *exporter) tag(node tree.Node, above string) *tag {
 	}
 	for port, text := range node.Ports() {
 		t.set(port, text)
-		if !isPortName(port) && !slices.Contains(hookNames, port) && port != "_autoremap" {
+		if !isPortName(port) && !slices.Contains(hookNames, port) && port != "_autoremap" && port != formatMark {
 			x.mistakes.add(t.errorf("%s cannot be written: a file has no port named %q", node.Kind(), port))
 		}
 	}

@@ -24,7 +24,7 @@ var (
 func (b *builder) compileHooks(t *tag) (compiled hooks) {
 	for _, a := range t.attributes {
 		switch {
-		case !strings.HasPrefix(a.name, "_"), a.name == "_autoremap", strings.TrimSpace(a.value) == "":
+		case !strings.HasPrefix(a.name, "_"), a.name == "_autoremap", a.name == formatMark, strings.TrimSpace(a.value) == "":
 		case slices.Contains(hookNames, a.name):
 			if compiled == nil {
 				compiled = hooks{}

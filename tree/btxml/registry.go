@@ -21,7 +21,8 @@ const subTree = "SubTree"
 type Registry struct {
 	// Enums are names for numbers, in scripts and in the cases of a switch.
 	Enums map[string]int
-	// OnWarning, if not nil, is told where a bound node and its model disagree.
+	// OnWarning, if not nil, is told of what loads but may be a mistake, such as a bound node
+	// that disagrees with its model. It may hear of each more than once.
 	OnWarning func(*Error)
 
 	models   map[string]Model
@@ -112,7 +113,13 @@ func (r *Registry) known(declared []*tag) map[string]Model {
 // or a History of its own, and that shows in its ports.
 func yieldsTo(m, declared Model) bool {
 	isForeign := func(name string) bool { return !slices.Contains(portNames(m.Ports), name) }
-	return m.Traits.Origin == port.File || m.Traits.Origin == port.Sapwood && slices.ContainsFunc(portNames(declared.Ports), isForeign)
+	return m.Traits.Origin == port.File || mayHaveNamesake(m) && slices.ContainsFunc(portNames(declared.Ports), isForeign)
+}
+
+// mayHaveNamesake reports whether a robot could have given a node of its own the model's ID.
+func mayHaveNamesake(m Model) bool {
+	_, isNew := newNodes[m.ID]
+	return m.Traits.Origin == port.Sapwood || m.Traits.Origin == port.BehaviorTreeCPP && isNew
 }
 
 func portNames(ports []AnyPort) (names []string) {

@@ -9,14 +9,27 @@ import (
 )
 
 // replacement returns what [Registry.Bind] has for a node, or nil.
-func (b *builder) replacement(id string) func(*Element) tree.Node {
+func (b *builder) replacement(t *tag, id string) func(*Element) tree.Node {
 	if build := b.registry.builds[id]; build != nil {
 		return build
 	}
-	if b.models[id].Build == nil {
-		return b.registry.builds["*"]
+	model := b.models[id]
+	build := b.registry.builds["*"]
+	if build == nil || model.Build == nil || t.name == subTree {
+		return build
+	}
+	if mayHaveNamesake(model) && !fits(t, model) {
+		b.warn(t.errorf("this %s lacks the ports or children of the built-in one, and is taken for the robot's own", id))
+		return build
 	}
 	return nil
+}
+
+// fits reports whether a tag has the children that a model needs, its required ports, and no others.
+func fits(t *tag, model Model) bool {
+	isForeign := func(a attribute) bool { return isPortName(a.name) && !slices.Contains(portNames(model.Ports), a.name) }
+	isMissing := func(p AnyPort) bool { return p.Untyped().Required && !t.hasAny(p.Untyped().Name) }
+	return childrenMistake(t, model) == nil && !slices.ContainsFunc(t.attributes, isForeign) && !slices.ContainsFunc(model.Ports, isMissing)
 }
 
 // boundModel returns the model of a bound node. Editors write a <TreeNodesModel> and
@@ -58,6 +71,25 @@ func (b *builder) fitPort(t *tag, id string, p port.Spec) port.Spec {
 		return undeclaredPort(p.Name)
 	}
 	return p
+}
+
+// fitEntries returns a node's bindings. If it is bound, a port whose model disagrees with its entry loses its type.
+func (b *builder) fitEntries(bound *bound, s *scope) []*binding {
+	if bound.model.Build == nil || b.models[bound.model.ID].Traits.Origin != port.File {
+		return bound.bindings
+	}
+	fitted := slices.Clone(bound.bindings)
+	for i, declared := range fitted {
+		if declared.entry == "" {
+			continue
+		}
+		if err := s.entry(declared.entry).check(declared); err != nil {
+			b.warn(err)
+			fitted[i] = new(*declared)
+			fitted[i].port.Type = reflect.TypeFor[any]()
+		}
+	}
+	return fitted
 }
 
 func undeclaredPort(name string) port.Spec {

@@ -18,6 +18,7 @@ type scope struct {
 	literals map[string]attribute
 	aliases  map[string]string
 	inherit  bool
+	format3  bool        // it inherits names that start with _ too, and its literals are text
 	passed   []attribute // all of the above, as a file has them
 	entries  map[string]*entry
 }
@@ -39,10 +40,14 @@ func (s *scope) entry(name string) *entry {
 			continue
 		}
 		_, isOwn := s.literals[name]
-		if outer, isAlias := s.aliases[name]; isAlias {
+		outer, isAlias := s.aliases[name]
+		isPrivate := strings.HasPrefix(name, "_")
+		if isAlias {
 			name = outer
-		} else if isOwn || !s.inherit || strings.HasPrefix(name, "_") {
+		} else if isOwn || !s.inherit || isPrivate && !s.format3 {
 			break
+		} else if isPrivate {
+			s.aliases[name] = name
 		}
 	}
 	name = strings.TrimPrefix(name, "@")
@@ -80,6 +85,7 @@ func (e *entry) check(b *binding) *Error {
 // nest returns the scope of a <SubTree>, with the defaults of its model.
 func (b *builder) nest(parent *scope, t *tag) *scope {
 	inner := &scope{parent: parent, literals: map[string]attribute{}, aliases: map[string]string{}, entries: map[string]*entry{}}
+	inner.format3 = t.isFormat3()
 	if a, _ := t.find("_autoremap"); a.value != "" {
 		var err error
 		if inner.inherit, err = strconv.ParseBool(a.value); err != nil {
@@ -92,6 +98,9 @@ func (b *builder) nest(parent *scope, t *tag) *scope {
 	for _, a := range t.attributes {
 		if isPortName(a.name) {
 			inner.pass(a)
+		}
+		if outer := inner.aliases[a.name]; strings.HasPrefix(outer, "{") {
+			b.warn(a.errorf("the braces are part of the name of the entry %s, as on a <SubTree> of format 3; leave them out", outer))
 		}
 		if isPortName(a.name) && !slices.Contains(portNames(b.subTreePorts[id]), a.name) {
 			undeclared = append(undeclared, a.name)
@@ -141,7 +150,9 @@ func (b *builder) finish(s *scope) tree.Scope {
 	values := map[string]any{}
 	for name, a := range s.literals {
 		wanted := s.entry(name).valueType()
-		if wanted == nil {
+		if wanted == nil && s.format3 {
+			values[name] = a.value
+		} else if wanted == nil {
 			values[name] = value.Guess(a.value)
 		} else if parsed, err := value.Parse(a.value, wanted); err == nil {
 			values[name] = parsed

@@ -16,7 +16,8 @@ import (
 // node builds one element, whose children have been built.
 func (b *builder) node(bound *bound, s *scope, children []tree.Node) tree.Node {
 	arguments := b.services(bound)
-	for _, binding := range bound.bindings {
+	bindings := b.fitEntries(bound, s)
+	for _, binding := range bindings {
 		arguments = append(arguments, tree.Port[any]{Spec: binding.port}.Is(b.argument(binding, s)))
 	}
 	if !bound.sound || bound.model.Build == nil {
@@ -24,7 +25,7 @@ func (b *builder) node(bound *bound, s *scope, children []tree.Node) tree.Node {
 	}
 	node := bound.model.New("", children, arguments...)
 	b.mistakes.addEach(bound.tag.position, node.Err())
-	for _, binding := range bound.bindings {
+	for _, binding := range bindings {
 		if binding.entry != "" {
 			node = binding.attach(node, s.entry(binding.entry).valueType())
 		}
@@ -44,8 +45,11 @@ func (b *builder) services(bound *bound) (arguments []tree.Argument) {
 	for _, p := range traits.Needs {
 		need(p.Name, p.Required)
 		service := traits.Services[p.Name]
-		if p.Name == "Matcher" {
+		switch p.Name {
+		case "Matcher":
 			service = func(variable, label any) bool { return script.Matches(variable, label, b.registry.Enums) }
+		case "Format3":
+			service = bound.tag.isFormat3()
 		}
 		if b.purpose != checking {
 			arguments = append(arguments, tree.Port[any]{Spec: p}.Is(service))
@@ -135,6 +139,9 @@ func (b *bound) label(model *Model, name string, node tree.Node, ports []attribu
 		if b.hooks[name] != nil {
 			arguments = append(arguments, tree.Input[any](name, "").Is(port.Text(b.tag.get(name))))
 		}
+	}
+	if b.tag.isFormat3() {
+		arguments = append(arguments, tree.Input[any](formatMark, "").Is(port.Text("3")))
 	}
 	return model.Label(name, b.hooks.attach(node), arguments...)
 }

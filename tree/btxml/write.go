@@ -3,15 +3,17 @@ package btxml
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 )
 
-// Write writes the document in UTF-8 as one file, with what it included and with
+// Write writes the document in UTF-8 and format 4 as one file, with what it included and with
 // its comments.
 func (d *Document) Write(w io.Writer) error {
 	root := *d.root
-	if _, stated := root.find("BTCPP_format"); !stated {
-		root.attributes = append([]attribute{{name: "BTCPP_format", value: "4"}}, root.attributes...)
+	if !strings.HasPrefix(root.get("BTCPP_format"), "4") {
+		others := slices.DeleteFunc(slices.Clone(root.attributes), func(a attribute) bool { return a.name == "BTCPP_format" })
+		root.attributes = append([]attribute{{name: "BTCPP_format", value: "4"}}, others...)
 	}
 	// BehaviorTree.CPP allows only one <TreeNodesModel>.
 	models := &tag{name: "TreeNodesModel", children: d.models}
