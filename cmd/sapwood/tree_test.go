@@ -37,6 +37,12 @@ func TestTreeCheckReportsEveryFile(t *testing.T) {
 	drive := writeTree(t, `<Drive goal="dock"/>`)
 	execute(t, 1, "", "tree", "check", drive)
 	execute(t, 0, "", "tree", "check", "--nodes", good, drive)
+	execute(t, 0, "", "tree", "check", "-s", "*", drive)
+	execute(t, 1, "", "tree", "check", "-s", "Lift", drive)
+	stale := writeTree(t, `<Drive goal="dock" slack="0.2"/>`)
+	if _, got := execute(t, 0, "", "tree", "check", "--nodes", good, "-s", "Drive", stale); !strings.Contains(got, "has no port slack") {
+		t.Errorf("warned %q", got)
+	}
 	execute(t, 0, "", "tree", "check", "--nodes", filepath.Dir(good), writeTree(t, `<SubTree ID="Trip"/>`))
 	execute(t, 2, "", "tree", "chek", drive)
 }

@@ -1,5 +1,5 @@
 // Package btxml loads, checks, draws and writes behavior trees in format 4 of
-// BehaviorTree.CPP's XML, as Groot2 saves it.
+// BehaviorTree.CPP's XML, as Groot2 saves it. It reads format 3 too.
 //
 // A [Document] is a file with all that it includes. A [Registry] knows the kinds of
 // node, and builds a document into a [tree.Node]. Each kind is a [tree.Model], declared

@@ -76,3 +76,15 @@ func TestBracesOnASubTreeOfFormat3GetAWarning(t *testing.T) {
 		t.Errorf("got %v, and the warning %v", err, warning)
 	}
 }
+
+func TestABranchOfFormat3WithTooFewChildrenIsAnErrorOnlyIfItIsTicked(t *testing.T) {
+	for first, isTicked := range map[string]bool{"<AlwaysSuccess/>": false, "<AlwaysFailure/>": true} {
+		warned := false
+		registry := Registry{OnWarning: func(*Error) { warned = true }}
+		document := must(parse(unstated("<Fallback>" + first + "<IfThenElse><AlwaysSuccess/></IfThenElse></Fallback>")))
+		_, err := tree.New(must(registry.Build(document, "")), nil).Tick(t.Context())
+		if !warned || (err != nil) != isTicked {
+			t.Errorf("after %s: warned: %t, %v", first, warned, err)
+		}
+	}
+}

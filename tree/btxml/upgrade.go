@@ -64,6 +64,10 @@ func upgradeNode(t *tag) error {
 		t.mark()
 	case "SequenceStar", "Repeat", "RetryUntilSuccessful", "RetryUntilSuccesful", "Switch2", "Switch3", "Switch4", "Switch5", "Switch6":
 		t.mark()
+	case "IfThenElse", "WhileDoElse":
+		if len(t.children) < 2 || len(t.children) > 3 {
+			t.mark() // which makes this a mistake only if it is ticked
+		}
 	case "SetBlackboard":
 		if port.Entry("value", t.get("value")) != "" {
 			t.mark()

@@ -24,7 +24,12 @@ func (b *builder) node(bound *bound, s *scope, children []tree.Node) tree.Node {
 		return tree.Node{}
 	}
 	node := bound.model.New("", children, arguments...)
-	b.mistakes.addEach(bound.tag.position, node.Err())
+	isOldBuiltIn := bound.tag.isFormat3() && bound.model.Traits.Origin == port.BehaviorTreeCPP
+	if node.Err() != nil && isOldBuiltIn { // robots run such trees, as long as they never get there
+		b.warn(bound.tag.errorf("%v; ticking it is an error", node.Err()))
+	} else {
+		b.mistakes.addEach(bound.tag.position, node.Err())
+	}
 	for _, binding := range bindings {
 		if binding.entry != "" {
 			node = binding.attach(node, s.entry(binding.entry).valueType())
