@@ -92,7 +92,7 @@ func treeCheckCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	nodes := addNodesFlag(command)
-	standIns := command.Flags().StringArrayP("stand-in", "s", nil, "pass a node as run does with a stand-in, or with * all that have no code")
+	standIns := command.Flags().StringArrayP("stand-in", "s", nil, "pass a node as run does, or with * all that have no code")
 	command.RunE = func(_ *cobra.Command, names []string) error {
 		registry, err := nodes.registry()
 		if err != nil {

@@ -18,14 +18,15 @@ func unstated(nodes string, more ...string) string {
 
 func TestAFileWithNoFormatIsJudgedByWhatItHoldsAndWrittenInFormat4(t *testing.T) {
 	for source, want := range map[string]string{
-		`<RetryUntilSuccesful num_attempts="2"><A/></RetryUntilSuccesful>`:        `<RetryUntilSuccessful num_attempts="2" _format="3">`,
-		`<Control ID="SequenceStar" name=""><A/></Control>`:                       `<SequenceWithMemory _format="3"><A/>`,
-		`<Parallel threshold="1"><A/></Parallel>`:                                 `<Parallel success_count="1" failure_count="-1" _format="3">`,
-		`<RoundRobin><A/></RoundRobin>`:                                           `<RoundRobin wrap_around="true">`,
-		`<RoundRobin><Sleep seconds="1"/></RoundRobin>`:                           `<RoundRobin wrap_around="true">`,
-		`<RoundRobin><Sleep msec="1"/></RoundRobin>`:                              `<RoundRobin><Sleep`,
-		`<RoundRobin><A _skipIf="x"/></RoundRobin>`:                               `<RoundRobin><A`,
-		`<A in="=" out="${b}"/>`:                                                  `<A in="{=}" out="{b}"/>`,
+		`<RetryUntilSuccesful num_attempts="2"><A/></RetryUntilSuccesful>`: `<RetryUntilSuccessful num_attempts="2" _format="3">`,
+		`<Control ID="SequenceStar" name=""><A/></Control>`:                `<SequenceWithMemory _format="3"><A/>`,
+		`<Parallel threshold="1"><A/></Parallel>`:                          `<Parallel success_count="1" failure_count="-1" _format="3">`,
+		`<RoundRobin><A/></RoundRobin>`:                                    `<RoundRobin wrap_around="true">`,
+		`<RoundRobin><Sleep seconds="1"/></RoundRobin>`:                    `<RoundRobin wrap_around="true">`,
+		`<RoundRobin><Sleep msec="1"/></RoundRobin>`:                       `<RoundRobin><Sleep`,
+		`<RoundRobin><A _skipIf="x"/></RoundRobin>`:                        `<RoundRobin><A`,
+		`<A in="=" out="${b}"/>`:                                           `<A in="{=}" out="{b}"/>`,
+
 		`<ReactiveSequence><Action ID="A"/><Action ID="a b"/></ReactiveSequence>`: `<A/><Action ID="a b"/>`,
 
 		`<SubTree ID="S" in="goal" out=""/>`:                     `<SubTree ID="S" in="{goal}"/>`,
@@ -34,8 +35,8 @@ func TestAFileWithNoFormatIsJudgedByWhatItHoldsAndWrittenInFormat4(t *testing.T)
 		`<SubTree ID="S" in="goal" __shared_blackboard="True"/>`: `<SubTree ID="S" _autoremap="true" _format="3"/>`,
 		`<SubTreePlus ID="S" in="goal" __autoremap="1"/>`:        `<SubTree ID="S" in="goal" _autoremap="1" _format="3"/>`,
 
-		`<BlackboardCheckBool value_A="{a}" value_B="1" return_on_mismatch="SUCCESS"><A/></BlackboardCheckBool>`: `<Switch2 variable="{a}" ` +
-			`case_1="1" name="BlackboardCheckBool"><A/><AlwaysFailure/><AlwaysSuccess/></Switch2>`,
+		`<BlackboardCheckBool value_A="{a}" value_B="1" return_on_mismatch="SUCCESS"><A/></BlackboardCheckBool>`: `<Switch2 ` +
+			`variable="{a}" case_1="1" name="BlackboardCheckBool"><A/><AlwaysFailure/><AlwaysSuccess/></Switch2>`,
 	} {
 		got := betweenTags.ReplaceAllString(written(t, must(parse(unstated(source)))), ">")
 		if !strings.Contains(got, want) || !strings.Contains(got, `<root BTCPP_format="4"`) {

@@ -64,7 +64,8 @@ func TestABoundNodeHasItsModelsPortsAndItsElements(t *testing.T) {
 
 func TestAStarStandsInForARobotsOwnNodeThatHasOneOfOurNames(t *testing.T) {
 	for node, isOwn := range map[string]bool{
-		`<Speak phrase="Lunch"/>`: true, `<Speak/>`: true, `<Sleep seconds="5"/>`: true, `<Say text="Lunch"/>`: false, `<Sleep msec="5"/>`: false,
+		`<Speak phrase="Lunch"/>`: true, `<Speak/>`: true, `<Sleep seconds="5"/>`: true,
+		`<Say text="Lunch"/>`: false, `<Sleep msec="5"/>`: false,
 	} {
 		warned := false
 		stoodIn := false
