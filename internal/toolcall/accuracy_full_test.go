@@ -3,6 +3,7 @@
 package toolcall
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -89,7 +90,7 @@ func measure(t *testing.T, path string) (share float64, unasked int) {
 	if err := yaml.Unmarshal(data, &sets); err != nil {
 		t.Fatal(err)
 	}
-	model, err := engine.Open(t.Context(), "HuggingFaceTB/SmolLM2-1.7B-Instruct", &engine.Options{Encoder: engine.DefaultEncoder})
+	model, err := engine.Open(t.Context(), cmp.Or(os.Getenv("SAPWOOD_MODEL"), "HuggingFaceTB/SmolLM2-1.7B-Instruct"), &engine.Options{Encoder: engine.DefaultEncoder})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,7 +133,7 @@ func TestFullToolsAreCalledOnlyWhenAskedFor(t *testing.T) {
 }
 
 func TestFullAFigureInTheSystemMessageIsNoArgument(t *testing.T) {
-	model, err := engine.Open(t.Context(), "HuggingFaceTB/SmolLM2-1.7B-Instruct", &engine.Options{Encoder: engine.DefaultEncoder})
+	model, err := engine.Open(t.Context(), cmp.Or(os.Getenv("SAPWOOD_MODEL"), "HuggingFaceTB/SmolLM2-1.7B-Instruct"), &engine.Options{Encoder: engine.DefaultEncoder})
 	if err != nil {
 		t.Fatal(err)
 	}
