@@ -40,10 +40,15 @@ func (m *Model) generate(ctx context.Context, request sapwood.TokenRequest) (rep
 		return reply, &sapwood.RequestError{Err: err}
 	}
 
+	var g gaze
+	defer g.release()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	last := len(prompt) - 1
 	job := schedule.Job{Trunk: prompt[:last], Steps: w.steps(), Answer: w.answer, KeepSteps: true}
+	if err := m.look(ctx, &g, &job, imagesOf(request.Prompt)); err != nil {
+		return reply, err
+	}
 	if request.Echo {
 		job = w.echoing(job, prompt)
 	}
@@ -92,6 +97,8 @@ func (m *Model) admit(request sapwood.TokenRequest) (prompt []int32, err error) 
 	switch given := request.Prompt; {
 	case request.Top < 0 || request.Top > op.MaxTop:
 		return nil, fmt.Errorf("the request's Top is %d, and must be from 0 to %d", request.Top, op.MaxTop)
+	case request.Echo && imagesOf(given) != nil:
+		return nil, errors.New("an image's tokens have no probability, so a prompt with one cannot be echoed")
 	case len(request.IDs) == 0:
 		if prompt, err = m.encodeForReply(request.GenerateRequest); err != nil {
 			return nil, err

@@ -17,9 +17,14 @@ import (
 // run computes some tries together. For those with a prompt to keep, it first loads what
 // an earlier start left on disk, and afterwards leaves there what was missing.
 func (m *Model) run(ctx context.Context, tries ...*trie) error {
+	var g gaze
+	defer g.release()
 	var unanswered []*trie
 	restored := make([]int, len(tries))
 	for i, t := range tries {
+		if err := m.look(ctx, &g, &t.job, t.images); err != nil {
+			return err
+		}
 		answered := false
 		if m.keeps(t) {
 			var err error

@@ -20,6 +20,7 @@ func (m *Model) WriteMetrics(w io.Writer) error {
 	page.Single("counter", "sapwood_model_passes_total", "Forward passes.", float64(s.Passes))
 	page.Single("counter", "sapwood_model_computed_tokens_total", "Tokens fed through the model.", float64(s.ComputedTokens))
 	page.Single("counter", "sapwood_model_cached_tokens_total", "Tokens of prompts that were found in the cache.", float64(s.CachedTokens))
+	page.Single("counter", "sapwood_model_encoded_images_total", "Images fed through the vision tower.", float64(s.EncodedImages))
 	page.Single("counter", "sapwood_model_busy_seconds_total", "Time spent in passes.", s.BusyTime.Seconds())
 	_, err := page.WriteTo(w)
 	return err

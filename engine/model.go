@@ -7,6 +7,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
+	"github.com/sapwood/sapwood/engine/internal/vision"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/disk/kept"
@@ -25,7 +26,9 @@ type Model struct {
 	tags       tagTokens
 	fixed      Stats // those that are known at Open
 	close      func() error
-	encoder    *Encoder // or nil
+	encoder    *Encoder       // or nil
+	tower      *vision.Tower  // nil if it reads only text
+	sights     *vision.Memory // likewise
 	decider    *decide.Decider
 }
 
@@ -51,11 +54,12 @@ type Stats struct {
 	Device      string // such as "cpu (avx512, 2 threads)"
 	WhyNotGPU   string // if the device was left to choose, and is the CPU
 	Bits        int
+	VisionBits  int           // of the vision tower; zero if the model reads only text
 	Context     int           // tokens
 	CacheTokens int           // the option, rounded up to pages
 	LoadTime    time.Duration // of Open, with any download and conversion
 
-	WeightBytes    int64 // models opened from the same files share these
+	WeightBytes    int64 // with any vision tower's; models opened from the same files share these
 	CacheBytes     int64 // set aside; the CPU commits them only as they are used
 	CacheUsedBytes int64
 	ScratchBytes   int64 // set aside, likewise
@@ -73,6 +77,7 @@ type Stats struct {
 	Passes         int64
 	ComputedTokens int64         // fed through the model
 	CachedTokens   int64         // of prompts, found in the cache instead
+	EncodedImages  int64         // by the vision tower; an image that was remembered does not count again
 	BusyTime       time.Duration // in passes
 }
 
@@ -85,6 +90,10 @@ func (m *Model) Stats() Stats {
 	stats.ComputedTokens = work.Computed
 	stats.CachedTokens = work.Cached
 	stats.BusyTime = work.Busy
+	if m.tower != nil {
+		stats.EncodedImages = m.sights.Encoded()
+		stats.BusyTime += m.tower.Lane.Stats().Busy
+	}
 	return stats
 }
 
@@ -95,10 +104,21 @@ func (m *Model) tokenize(prompt sapwood.Prompt, completions []string) ([]int32, 
 	if err := m.checkInput(prompt, completions); err != nil {
 		return nil, nil, err
 	}
-	return m.tokenizer.Encode(prompt, completions)
+	ids, joined, err := m.tokenizer.Encode(prompt, completions)
+	if err != nil {
+		return nil, nil, err
+	}
+	expanded, err := m.expandImages(ids, imagesOf(prompt))
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range joined {
+		joined[i].Shared += len(expanded) - len(ids) // no completion reaches back past a marker
+	}
+	return expanded, joined, nil
 }
 
-// checkInput refuses an image, which no family here can see, and text far past the context.
+// checkInput refuses an image that the model cannot see, and text far past the context.
 func (m *Model) checkInput(prompt sapwood.Prompt, completions []string) error {
 	size := 0
 	for _, completion := range completions {
@@ -106,8 +126,9 @@ func (m *Model) checkInput(prompt sapwood.Prompt, completions []string) error {
 	}
 	size += len(prompt.Text) + len(prompt.ReplyStart)
 	for i, message := range prompt.Messages {
-		if !message.Image.IsZero() {
-			return fmt.Errorf("%w: message %d has an image, and this model reads only text; use a remote vision model", errors.ErrUnsupported, i+1)
+		if !message.Image.IsZero() && m.tower == nil {
+			return fmt.Errorf("%w: message %d has an image, and this model reads only text; use a vision model, such as %s (not as GGUF)",
+				errors.ErrUnsupported, i+1, DefaultVisionModel)
 		}
 		size += len(message.Content)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/decoder"
 	"github.com/sapwood/sapwood/engine/internal/device"
+	"github.com/sapwood/sapwood/engine/internal/vision"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/checkpoint/shape"
 	"github.com/sapwood/sapwood/internal/grammar"
@@ -57,6 +58,10 @@ func openModelOn(ctx context.Context, name string, o *Options, place *device.Dev
 	if err != nil {
 		return nil, err
 	}
+	detail, err := o.imageDetail()
+	if err != nil {
+		return nil, err
+	}
 	source, err := load(ctx, name, o.Progress)
 	if err != nil {
 		return nil, err
@@ -66,15 +71,48 @@ func openModelOn(ctx context.Context, name string, o *Options, place *device.Dev
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := place.Load(ctx, decoder.Network(source, format), limits)
+	// The tower goes first, so that a refusal's advice on the cache leaves room for it.
+	var tower *vision.Tower
+	closeTower := func() error { return nil }
+	if source.Vision != nil {
+		if tower, err = vision.Open(ctx, source, place, format); err != nil {
+			return nil, withAdvice(fmt.Errorf("its vision tower: %w", err))
+		}
+		closeTower = tower.Close
+	}
+	loaded, err := place.Load(ctx, decoder.Network(source, decoderFormat(source, format)), limits)
 	if err != nil {
-		return nil, withAdvice(err)
+		return nil, errors.Join(withAdvice(err), closeTower())
 	}
 	m := &Model{tokenizer: source.Tokenizer, size: source.Config.Vocabulary, lane: loaded.Lane, store: loaded.Store}
 	m.fixed = describe(loaded, limits)
 	m.vocabulary = sync.OnceValue(func() *grammar.Vocabulary { return grammar.NewVocabulary(m.tokenizer, m.size) })
-	m.close = sync.OnceValue(loaded.Close)
+	m.close = sync.OnceValue(func() error { return errors.Join(closeTower(), loaded.Close()) })
+	if tower != nil {
+		m.addTower(tower, detail)
+	}
 	return m, nil
+}
+
+// decoderFormat is 8 bits for a vision model, unless the caller or a packed file says otherwise.
+// Its decoder is small, so 4 bits save little, and they change too many answers.
+func decoderFormat(source *checkpoint.Checkpoint, asked op.Format) op.Format {
+	_, packed := source.Tensors.(checkpoint.Packed)
+	if asked == 0 && source.Vision != nil && !packed {
+		return op.Q8
+	}
+	return asked
+}
+
+func (m *Model) addTower(tower *vision.Tower, detail int) {
+	m.tower = tower
+	// So no image is forgotten while its tokens could still be in the prefix cache.
+	m.sights = vision.NewMemory(tower, m.lane, detail, m.fixed.CacheTokens)
+	memory := tower.Memory
+	m.fixed.VisionBits = int(tower.Bits)
+	m.fixed.WeightBytes += memory.Weights
+	m.fixed.ScratchBytes += memory.Cache + memory.Scratch
+	m.fixed.DriverBytes += memory.Measured
 }
 
 func load(ctx context.Context, name string, progress func(sapwood.Progress)) (*checkpoint.Checkpoint, error) {

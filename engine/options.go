@@ -7,6 +7,7 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
+	"github.com/sapwood/sapwood/engine/internal/vision"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -14,7 +15,8 @@ import (
 // Options say how to open a model. The zero value suits most uses.
 type Options struct {
 	// Bits is the size of a weight: 4, 8 or 16. The default is 4, but a quantised
-	// GGUF file gets what keeps its values, and a packed file stays as it is.
+	// GGUF file gets what keeps its values, and a packed file stays as it is. A vision
+	// model's default is 8, and its tower never has fewer.
 	Bits int
 	// Context is the most tokens in a prompt and its completion. The default is
 	// 4,096, or the model's own limit if that is less.
@@ -22,6 +24,10 @@ type Options struct {
 	// CacheTokens is the size of the cache that all calls share. What it has past
 	// Context can be pinned. The default is Context + 2,048.
 	CacheTokens int
+
+	// ImageDetail is how many tiles a vision model cuts an image's longer side into, from 1 to 4.
+	// The default, 1, suits a control loop. Each tile takes as long again, and 64 or 81 tokens.
+	ImageDetail int
 
 	// Encoder names a sentence encoder, such as [DefaultEncoder], for the model to decide with
 	// and to embed with. It is opened on the same device, within the same budget, with its own
@@ -61,6 +67,14 @@ func (o *Options) format() (op.Format, error) {
 		return format, nil
 	}
 	return 0, fmt.Errorf("weights cannot have %d bits: choose 4, 8 or 16", o.Bits)
+}
+
+func (o *Options) imageDetail() (int, error) {
+	detail := cmp.Or(o.ImageDetail, 1)
+	if detail < 1 || detail > vision.MaxDetail {
+		return 0, fmt.Errorf("an image detail of %d is not possible: choose 1 to %d tiles along the longer side", detail, vision.MaxDetail)
+	}
+	return detail, nil
 }
 
 func (o *Options) openDevice() (*device.Device, error) {

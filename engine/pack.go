@@ -15,6 +15,8 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/device"
 	"github.com/sapwood/sapwood/engine/internal/encoder"
 	"github.com/sapwood/sapwood/engine/internal/network"
+	"github.com/sapwood/sapwood/engine/internal/packed"
+	"github.com/sapwood/sapwood/engine/internal/vision"
 	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/op"
 	"github.com/sapwood/sapwood/models"
@@ -53,37 +55,56 @@ func pack(ctx context.Context, dst io.Writer, name string, o *PackOptions) (err 
 		return err
 	}
 	defer place.Close()
-	source, preface, err := loadAny(ctx, name, format, o.Progress)
+	networks, preface, err := loadAny(ctx, name, format, o.Progress)
 	if err != nil {
 		return err
 	}
-	defer source.Source.Tensors.Close()
+	defer networks[0].Source.Tensors.Close()
 	if preface == nil {
 		return errors.New("a shape has no weights to keep; name a model")
 	}
-	weights, err := place.Convert(ctx, source)
-	if err != nil {
-		return err
+	var converted []*packed.Handle
+	var bodies []checkpoint.Body
+	defer func() {
+		for _, weights := range converted {
+			err = errors.Join(err, weights.Close())
+		}
+	}()
+	for _, n := range networks {
+		weights, err := place.Convert(ctx, n)
+		if err != nil {
+			return err
+		}
+		converted = append(converted, weights)
+		bodies = append(bodies, weights.Body())
 	}
-	defer func() { err = errors.Join(err, weights.Close()) }()
-	start, err := preface(weights.Body())
+	start, err := preface(bodies...)
 	if err != nil {
 		return err
 	}
 	if _, err := dst.Write(start); err != nil {
 		return err
 	}
-	return weights.WriteBody(ctx, dst)
+	for _, weights := range converted {
+		if err := weights.WriteBody(ctx, dst); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // A prefacer returns what a packed file has before its weights.
-type prefacer func(checkpoint.Body) ([]byte, error)
+type prefacer func(...checkpoint.Body) ([]byte, error)
 
-// loadAny loads a language model or an encoder.
-func loadAny(ctx context.Context, name string, format op.Format, progress func(sapwood.Progress)) (*network.Network, prefacer, error) {
+// loadAny loads a language model, with any tower, or an encoder.
+func loadAny(ctx context.Context, name string, format op.Format, progress func(sapwood.Progress)) ([]*network.Network, prefacer, error) {
 	model, err := load(ctx, name, progress)
 	if err == nil {
-		return decoder.Network(model, format), model.Preface, nil
+		networks := []*network.Network{decoder.Network(model, decoderFormat(model, format))}
+		if model.Vision != nil {
+			networks = append(networks, vision.Network(model, format))
+		}
+		return networks, model.Preface, nil
 	}
 	if !errors.Is(err, models.ErrEncoder) {
 		return nil, nil, err
@@ -92,7 +113,7 @@ func loadAny(ctx context.Context, name string, format op.Format, progress func(s
 	if err != nil {
 		return nil, nil, err
 	}
-	return encoder.Network(source, format), source.Preface, nil
+	return []*network.Network{encoder.Network(source, format)}, source.Preface, nil
 }
 
 // replacePacked learns whether it can write to path before it calls write, which is slow.

@@ -23,7 +23,11 @@ func (m *Model) encodeForReply(request sapwood.GenerateRequest) ([]int32, error)
 		if err := m.checkInput(prompt, nil); err != nil {
 			return nil, err
 		}
-		return encoder.EncodeOpen(prompt)
+		ids, err := encoder.EncodeOpen(prompt)
+		if err != nil {
+			return nil, err
+		}
+		return m.expandImages(ids, imagesOf(prompt))
 	}
 	ids, _, err := m.tokenize(prompt, nil)
 	return ids, err

@@ -106,7 +106,8 @@ func (f fork) decision(trunk []int32, branches [][]int32, request sapwood.ScoreR
 	t := newTrie(trunk, branches)
 	t.job.Decision = true
 	t.job.Pin = request.Pin
-	if request.Keep {
+	t.images = imagesOf(request.Prompt)
+	if request.Keep && t.images == nil { // what a camera saw stays off the disk
 		t.keep = f.trunk
 	}
 	return t

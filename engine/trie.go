@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/choice"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
 	"github.com/sapwood/sapwood/internal/op"
@@ -21,6 +22,8 @@ type trie struct {
 	job   schedule.Job
 	edges [][]edge // for each token of each branch
 	keep  []int32  // the start of the trunk that may go to disk; if it is nil, nothing may
+
+	images []sapwood.Image // those in the trunk
 
 	// Its results.
 	values [][]float64 // for each target of each step

@@ -102,8 +102,8 @@ func newEncoder(weights checkpoint.Weights, contents *pack.Contents) (*checkpoin
 	}
 	// The tokenizer counts too, since what a decider fits is kept under this identity.
 	weights.Identity += fmt.Sprintf("%v%v%x", contents.Encoder, contents.WordPiece, sha256.Sum256([]byte(strings.Join(tokens, "\n"))))
-	preface := func(body checkpoint.Body) ([]byte, error) {
-		contents.Body = body
+	preface := func(bodies ...checkpoint.Body) ([]byte, error) {
+		contents.Body = bodies[0]
 		return contents.Preface()
 	}
 	return &checkpoint.Encoder{Weights: weights, Config: contents.Encoder, Tokenize: wordPiece.Tokenize, Preface: preface}, nil

@@ -47,7 +47,7 @@ func loadGGUF(path string) (_ *checkpoint.Checkpoint, err error) {
 		}
 		weights.Digests += fmt.Sprintf(" %x", header)
 	}
-	return newCheckpoint(weights, settings, description)
+	return newCheckpoint(weights, settings, description, nil)
 }
 
 // onlyGGUF returns the GGUF model in a folder, or "" if there is none.

@@ -188,7 +188,7 @@ func allExist(dir string, names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !modelfile.Exists(filepath.Join(dir, name)) })
 }
 
-var convertedName = regexp.MustCompile(`^([0-9a-f]{20})-\d+bit\.sapwood(\.partial)?$`)
+var convertedName = regexp.MustCompile(`^([0-9a-f]{20})-(?:vision-)?\d+bit\.sapwood(\.partial)?$`)
 
 // convertedFiles returns the paths of the converted weights and the kept files, by [cachedir.PackedName].
 func convertedFiles() (map[string][]string, error) {

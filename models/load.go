@@ -94,6 +94,10 @@ func noConfig(dir string) error {
 }
 
 func assemble(dir string, settings checkpoint.Config, tensors *safetensors.Weights) (*checkpoint.Checkpoint, error) {
+	tower, err := readVision(dir, settings.Vocabulary, tensors)
+	if err != nil {
+		return nil, err
+	}
 	if err := checkUnused(&settings, tensors); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -108,6 +112,9 @@ func assemble(dir string, settings checkpoint.Config, tensors *safetensors.Weigh
 	if err != nil {
 		return nil, err
 	}
+	if err := useProcessorTemplate(dir, description); err != nil {
+		return nil, err
+	}
 	weights, err := identify(dir, settings, tensors, tensors.Files)
 	if err != nil {
 		return nil, err
@@ -118,22 +125,29 @@ func assemble(dir string, settings checkpoint.Config, tensors *safetensors.Weigh
 		}
 		return checkTied(ctx, &settings, tensors)
 	}
-	model, err := newCheckpoint(weights, settings, description)
+	model, err := newCheckpoint(weights, settings, description, newVision(weights, tower))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", filepath.Join(dir, tokenizerFile), err)
 	}
 	return model, nil
 }
 
-func newCheckpoint(weights checkpoint.Weights, c checkpoint.Config, description *tokenizer.Description) (*checkpoint.Checkpoint, error) {
+func newCheckpoint(
+	weights checkpoint.Weights, c checkpoint.Config, description *tokenizer.Description, vision *checkpoint.Vision,
+) (*checkpoint.Checkpoint, error) {
 	tokens, err := newTokenizer(description, c.Vocabulary)
 	if err != nil {
 		return nil, err
 	}
-	preface := func(body checkpoint.Body) ([]byte, error) {
-		return (&pack.Contents{Config: c, Tokenizer: *description, Body: body}).Preface()
+	preface := func(bodies ...checkpoint.Body) ([]byte, error) {
+		contents := &pack.Contents{Config: c, Tokenizer: *description, Body: bodies[0]}
+		if vision != nil {
+			contents.Vision = vision.Config
+			contents.VisionBody = bodies[1]
+		}
+		return contents.Preface()
 	}
-	return &checkpoint.Checkpoint{Weights: weights, Config: c, Tokenizer: tokens, Preface: preface}, nil
+	return &checkpoint.Checkpoint{Weights: weights, Config: c, Tokenizer: tokens, Vision: vision, Preface: preface}, nil
 }
 
 // checkUnused refuses weights with layers, biases or norms that the config would

@@ -32,6 +32,9 @@ func completeOptional(ctx context.Context, repository *hub.Repository) {
 	if !repository.Has(templateFile) && !hasInlineTemplate(repository.Dir()) {
 		wanted = append(wanted, templateFile)
 	}
+	if config.HasVision(repository.Dir()) {
+		wanted = append(wanted, visionFiles...)
+	}
 	ctx, cancel := context.WithTimeout(ctx, optionalPatience)
 	defer cancel()
 	for _, name := range slices.DeleteFunc(wanted, repository.Lacks) {

@@ -42,7 +42,12 @@ func packedLanguageModel(weights checkpoint.Weights, contents *pack.Contents) (*
 	if contents.IsEncoder() {
 		return nil, ErrEncoder
 	}
-	return newCheckpoint(weights, contents.Config, &contents.Tokenizer)
+	vision := newVision(weights, contents.Vision)
+	if vision != nil {
+		file := weights.Tensors.(packedWeights)
+		vision.Tensors = packedWeights{file, contents.VisionBody, io.NewSectionReader(file.weights, contents.Body.Size, contents.VisionBody.Size)}
+	}
+	return newCheckpoint(weights, contents.Config, &contents.Tokenizer, vision)
 }
 
 // packedWeights implements [checkpoint.Packed].

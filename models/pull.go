@@ -151,7 +151,11 @@ func fetchSmallFiles(ctx context.Context, repository *hub.Repository) ([]string,
 	if err := repository.Get(ctx, tokenizerFile); err != nil {
 		return nil, explain(err, "only that form of tokenizer is read; save the model to a folder with transformers' save_pretrained, which writes it; "+forGGUF)
 	}
-	if err := fetchOptional(ctx, repository, optionalFiles); err != nil {
+	optional := optionalFiles
+	if config.HasVision(repository.Dir()) {
+		optional = slices.Concat(optional, visionFiles)
+	}
+	if err := fetchOptional(ctx, repository, optional); err != nil {
 		return nil, err
 	}
 	if !repository.Has(safetensors.Single) {

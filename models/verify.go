@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/checkpoint"
@@ -14,7 +15,7 @@ import (
 
 // smallFiles are all of a language model's folder but its weights. They are read at
 // every start, so they are verified at every start.
-var smallFiles = append([]string{config.Model, tokenizerFile, safetensors.Index}, optionalFiles...)
+var smallFiles = slices.Concat([]string{config.Model, tokenizerFile, safetensors.Index}, optionalFiles, visionFiles)
 
 // verifyIn verifies those of the named files that dir has.
 func verifyIn(ctx context.Context, dir string, names ...string) error {

@@ -40,6 +40,7 @@ func addEngineFlags(command *cobra.Command, options *engine.Options) {
 	addDeviceFlags(command, &options.Device, &options.VRAMBudget, &options.Threads)
 	flags.IntVar(&options.Context, "context", 0, "the most tokens in a prompt and its completion (default 4096)")
 	flags.IntVar(&options.CacheTokens, "cache-tokens", 0, "the size of the prefix cache (default: the context + 2048)")
+	flags.IntVar(&options.ImageDetail, "image-detail", 0, "the tiles along an image's longer side, from 1 to 4, for a vision model (default 1)")
 	flags.StringVar(&options.Kernels, "kernels", "", "force the CPU's kernels: avx512, avx512bw, avx2, i8mm, dotprod, neon, portable or reference")
 	options.Progress = display.Report
 }

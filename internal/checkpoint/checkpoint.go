@@ -16,9 +16,10 @@ type Checkpoint struct {
 	Weights
 	Config    Config
 	Tokenizer Tokenizer
-	// Preface returns what a packed file of the model has before such a body. It is
-	// nil if the weights are random.
-	Preface func(Body) ([]byte, error)
+	Vision    *Vision // nil if it reads only text
+	// Preface returns what a packed file of the model has before such bodies: the decoder's, and
+	// then any tower's. It is nil if the weights are random.
+	Preface func(...Body) ([]byte, error)
 }
 
 // Weights are the tensors of any one network, with what it takes to cache their
@@ -28,6 +29,8 @@ type Weights struct {
 	// Origin says where the weights are kept, and stays the same when they are changed
 	// there. It names their place in the cache, and is empty if they are random.
 	Origin string
+	// Part tells a second network in the same files from the first, whose Part is empty.
+	Part string
 	// Identity changes whenever the weights or their config may have. It is found
 	// without reading the weights.
 	Identity string

@@ -8,7 +8,7 @@ type Encoder struct {
 	// It is safe for concurrent use.
 	Tokenize func(text string) []int32
 	// Preface returns what a packed file of the encoder has before such a body.
-	Preface func(Body) ([]byte, error)
+	Preface func(...Body) ([]byte, error)
 }
 
 // The families of encoder, by their model_type.

@@ -66,7 +66,11 @@ func Open(ctx context.Context, q *quantise.Quantiser, layout *network.Weights) (
 			return anonymous(w, func(memory []byte) error { return readBody(ctx, file, w, memory) })
 		})
 	}
-	path, err := cachedir.Path(cachedir.Packed, fmt.Sprintf("%s-%dbit.sapwood", cachedir.PackedName(source.Origin), q.Format()))
+	name := cachedir.PackedName(source.Origin)
+	if source.Part != "" {
+		name += "-" + source.Part
+	}
+	path, err := cachedir.Path(cachedir.Packed, fmt.Sprintf("%s-%dbit.sapwood", name, q.Format()))
 	if err != nil {
 		return nil, err
 	}

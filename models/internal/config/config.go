@@ -58,6 +58,9 @@ func Read(path string) (checkpoint.Config, error) {
 	if err := modelfile.ReadJSON(path, &k); err != nil {
 		return checkpoint.Config{}, err
 	}
+	if isVision(k.ModelType) && len(k.Quantization) == 0 {
+		return readTextConfig(path)
+	}
 	f, err := k.family()
 	if err != nil {
 		return checkpoint.Config{}, fmt.Errorf("%s: %w", path, err)
@@ -81,7 +84,7 @@ func (k *kind) family() (*Family, error) {
 		return nil, ErrEncoder
 	}
 	f, err := familyInJSON(k.ModelType, k.Architectures)
-	if err != nil {
+	if err != nil && !isVision(k.ModelType) {
 		return nil, err
 	}
 	if k.Causal != nil && !*k.Causal {

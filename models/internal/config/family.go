@@ -89,5 +89,5 @@ func familyInJSON(modelType string, classes []string) (*Family, error) {
 		supported = append(supported, f.class)
 	}
 	return nil, fmt.Errorf("the architecture %q (model_type %q) is not supported; use one of %s",
-		strings.Join(classes, ", "), modelType, strings.Join(supported, ", "))
+		strings.Join(classes, ", "), modelType, strings.Join(append(supported, visionClass), ", "))
 }

@@ -20,6 +20,10 @@ type Contents struct {
 	Tokenizer tokenizer.Description
 	Body      checkpoint.Body
 
+	// A model that can see has these too. The tower's weights follow the decoder's.
+	Vision     checkpoint.VisionConfig
+	VisionBody checkpoint.Body
+
 	// An encoder has these instead of Config, and only the Tokens of Tokenizer.
 	Encoder   checkpoint.EncoderConfig
 	WordPiece tokenizer.WordPieceRules
@@ -87,6 +91,21 @@ func (c *Contents) check() error {
 	case slices.ContainsFunc(c.Tokenizer.Stops, func(id int32) bool { return int(id) >= m.Vocabulary }):
 		return errors.New("it ends replies with a token that it lacks")
 	case int64(values/2) > c.Body.Size:
+		return errOverstated
+	}
+	return c.checkVision()
+}
+
+func (c *Contents) checkVision() error {
+	m := &c.Vision
+	if *m == (checkpoint.VisionConfig{}) && c.VisionBody.Size == 0 {
+		return nil
+	}
+	if err := config.CheckVision(m, c.Config.Vocabulary); err != nil {
+		return err
+	}
+	floats := m.Patches()*m.Width + m.Layers*(m.Width+m.Hidden) // some of those that stay in float32
+	if int64(4*floats) > c.VisionBody.Size {
 		return errOverstated
 	}
 	return nil

@@ -79,8 +79,9 @@ func Read(file io.ReaderAt, size int64) (*Contents, *io.SectionReader, error) {
 		return nil, nil, err
 	}
 	start += int64(h.Size)
-	if size-start != c.Body.Size {
-		return nil, nil, fmt.Errorf("it has %d bytes, not %d: %w", size, start+c.Body.Size, errDamaged)
+	weights := c.Body.Size + c.VisionBody.Size
+	if size-start != weights {
+		return nil, nil, fmt.Errorf("it has %d bytes, not %d: %w", size, start+weights, errDamaged)
 	}
-	return c, io.NewSectionReader(file, start, c.Body.Size), nil
+	return c, io.NewSectionReader(file, start, weights), nil
 }

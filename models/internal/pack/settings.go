@@ -21,6 +21,9 @@ type settings struct {
 	Encoder   encoderSettings   `json:"Encoder,omitzero"`
 	WordPiece wordPieceSettings `json:"WordPiece,omitzero"`
 	Body      bodySettings      `json:"Body"`
+
+	Vision     visionSettings `json:"Vision,omitzero"`
+	VisionBody bodySettings   `json:"VisionBody,omitzero"`
 }
 
 // Each of these converts to and from a type of the engine's, so a field that is added
@@ -81,6 +84,18 @@ type encoderSettings struct {
 	Pooling     string  `json:"Pooling"`
 }
 
+type visionSettings struct {
+	Layers      int     `json:"Layers"`
+	Width       int     `json:"Width"`
+	Hidden      int     `json:"Hidden"`
+	Heads       int     `json:"Heads"`
+	NormEpsilon float32 `json:"NormEpsilon"`
+	TileSize    int     `json:"TileSize"`
+	PatchSize   int     `json:"PatchSize"`
+	Shuffle     int     `json:"Shuffle"`
+	ImageToken  int32   `json:"ImageToken"`
+}
+
 type wordPieceSettings struct {
 	Clean        bool   `json:"Clean"`
 	SplitChinese bool   `json:"SplitChinese"`
@@ -103,6 +118,7 @@ func (c *Contents) marshalSettings() ([]byte, error) {
 	s := settings{
 		Decoder: decoderSettings(c.Config), Tokenizer: tokenizerSettings(c.Tokenizer), Body: bodySettings(c.Body),
 		Encoder: encoderSettings(c.Encoder), WordPiece: wordPieceSettings(c.WordPiece),
+		Vision: visionSettings(c.Vision), VisionBody: bodySettings(c.VisionBody),
 	}
 	s.Tokenizer.Tokens = nil
 	s.Tokenizer.Merges = nil
@@ -119,5 +135,6 @@ func unmarshalSettings(text string) (*Contents, error) {
 	return &Contents{
 		Config: checkpoint.Config(s.Decoder), Tokenizer: tokenizer.Description(s.Tokenizer), Body: checkpoint.Body(s.Body),
 		Encoder: checkpoint.EncoderConfig(s.Encoder), WordPiece: tokenizer.WordPieceRules(s.WordPiece),
+		Vision: checkpoint.VisionConfig(s.Vision), VisionBody: checkpoint.Body(s.VisionBody),
 	}, nil
 }

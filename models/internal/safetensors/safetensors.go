@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/sapwood/sapwood/models/internal/modelfile"
 	"github.com/sapwood/sapwood/models/internal/widen"
@@ -67,6 +69,16 @@ func (w *Weights) add(path string) error {
 		w.tensors[t.name] = t
 	}
 	return nil
+}
+
+// Rename gives the tensors whose names start with one prefix the other instead.
+func (w *Weights) Rename(from, to string) {
+	for name, t := range maps.Clone(w.tensors) {
+		if rest, ok := strings.CutPrefix(name, from); ok {
+			delete(w.tensors, name)
+			w.tensors[to+rest] = t
+		}
+	}
 }
 
 // Has reports whether the tensor exists.

@@ -153,14 +153,12 @@ func foldSystem(messages []sapwood.Message, keep int) []sapwood.Message {
 }
 
 func (t *Template) render(messages []sapwood.Message, reply bool) (string, error) {
-	list := make([]any, len(messages))
+	list := []any{}
+	for _, turn := range turns(messages) {
+		list = append(list, jinja.NewDict("role", string(turn[0].Role), "content", t.content(turn)))
+	}
 	size := 0
-	for i, message := range messages {
-		var content any = message.Content
-		if t.needsParts {
-			content = []any{jinja.NewDict("type", "text", "text", content)}
-		}
-		list[i] = jinja.NewDict("role", string(message.Role), "content", content)
+	for _, message := range messages {
 		size += len(message.Role) + len(message.Content)
 	}
 	variables := maps.Clone(t.variables)
