@@ -6,7 +6,7 @@ import (
 	"github.com/sapwood/sapwood/bench/benchmark"
 )
 
-// alone measures the rows of a network that is not a language model, which a worker opens with
+// alone measures the rows of a network other than the plan's language models, which a worker opens with
 // verb and argument. For each row, setUp readies the host and returns the work.
 func (g *group) alone(verb string, argument any, result *benchmark.Result, setUp func(*process, row) (string, error)) error {
 	if converter, err := g.open(ours); err == nil { // converting takes memory that using does not

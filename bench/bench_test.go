@@ -55,9 +55,10 @@ func scriptedPeer(name string, milliseconds int) benchmark.Peer {
 func TestEveryRowGivesFigures(t *testing.T) {
 	plan := tinyPlan("all")
 	plan.Encoder = tinymodel.Dir(t, "bert")
+	plan.Vision = tinymodel.Dir(t, tinymodel.Vision)
 	report := mustRun(t, plan)
 	result := report.Results[0]
-	result.Rows = slices.Concat(result.Rows, report.Results[1].Rows, report.Results[2].Rows)
+	result.Rows = slices.Concat(result.Rows, report.Results[1].Rows, report.Results[2].Rows, report.Results[3].Rows)
 	if len(result.Rows) != len(catalogue) || result.PeakRAMBytes <= result.WeightBytes || result.CacheUsedBytes == 0 {
 		t.Fatalf("got %+v", result)
 	}

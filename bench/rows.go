@@ -37,6 +37,7 @@ const (
 	spoken                   // one for each side of a conversation, with a voice and a recognizer
 	recorded                 // one that holds a recognizer, and no language model
 	embedded                 // one that holds an encoder, and no language model
+	sighted                  // one that holds a vision model
 )
 
 var catalogue = []row{
@@ -73,6 +74,9 @@ var catalogue = []row{
 	{name: "transcribe-full", title: "the same in a window of 30 s", setting: recorded, shared: true},
 	{name: "embed-1", title: "embed one sentence", work: "embed 1", setting: embedded, shared: true, units: 1, unit: "sentences"},
 	{name: "embed-64", title: "embed 64 sentences", work: "embed 64", setting: embedded, shared: true, units: 64, unit: "sentences"},
+	{name: "frame-decide", title: "a new 640×480 frame to yes or no", work: "frame 0 1", setting: sighted, shared: true},
+	{name: "frame-questions", title: "10 questions about a new frame", work: "frame 0 10", setting: sighted, explain: againstOne},
+	{name: "frame-wait", title: "a text decision during a frame", work: "wait-frame 256 24", setting: sighted, explain: waiting},
 }
 
 // Rows lists the rows for people, with a star on those that run by default.
@@ -93,7 +97,9 @@ func place(result benchmark.Row) int {
 	return slices.IndexFunc(catalogue, func(r row) bool { return r.name == result.Name })
 }
 
-func (r row) needsLanguageModel() bool { return r.setting != recorded && r.setting != embedded }
+func (r row) needsLanguageModel() bool {
+	return !slices.Contains([]setting{recorded, embedded, sighted}, r.setting)
+}
 
 func (r row) family() string {
 	family, _, _ := strings.Cut(r.name, "-")

@@ -43,7 +43,7 @@ func Run(ctx context.Context, asked benchmark.Plan, options engine.Options) (ben
 	for _, network := range []struct {
 		setting setting
 		measure func(*group) (benchmark.Result, error)
-	}{{recorded, (*group).transcription}, {embedded, (*group).embedding}} {
+	}{{recorded, (*group).transcription}, {embedded, (*group).embedding}, {sighted, (*group).seeing}} {
 		own := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.setting != network.setting })
 		if len(own) == 0 {
 			continue

@@ -17,6 +17,8 @@ type Plan struct {
 	Recognizer string
 	// Encoder is that of the rows that embed or start to decide, or "" for the default.
 	Encoder string
+	// Vision is the model of the rows that see, or "" for the default.
+	Vision string
 
 	// Only names rows, or families of them such as "prefill", or "all".
 	Only []string

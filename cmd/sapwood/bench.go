@@ -45,6 +45,7 @@ with --csv, none.
 	addEngineFlags(command, &options)
 	flags.StringVar(&plan.Recognizer, "recognizer", speech.DefaultRecognizer, "the Whisper model of the rows that hear")
 	flags.StringVar(&plan.Encoder, "encoder", engine.DefaultEncoder, "the sentence encoder of the rows that embed, and of start-ask and start-intent")
+	flags.StringVar(&plan.Vision, "vision", engine.DefaultVisionModel, "the vision model of the rows that see")
 	flags.StringSliceVar(&plan.Only, "only", nil, "the rows to measure")
 	flags.DurationVar(&plan.Time, "time", 1500*time.Millisecond, "how long to repeat each row, on each side")
 	flags.IntVar(&plan.Trials, "trials", 0, "the fewest trials of each row (default 1, or 5 in a comparison)")

@@ -31,9 +31,9 @@ func (m *subject) keepGenerating(ctx context.Context, prompt, reply int) (err er
 	return err
 }
 
-// wait gives the time of a decision that arrives at a random moment of other
-// work, and beside it the time of one alone.
-func (m *subject) wait(tokens int, work func(context.Context) error) trial {
+// wait gives the time of a decision that arrives at a random moment in a span
+// of other work, and beside it the time of one alone.
+func (m *subject) wait(tokens int, work func(context.Context) error, span time.Duration) trial {
 	decide := func(ctx context.Context) (float64, error) {
 		for {
 			elapsed, usage, err := m.decision(ctx, tokens)
@@ -50,7 +50,7 @@ func (m *subject) wait(tokens int, work func(context.Context) error) trial {
 		background, stop := context.WithCancel(ctx)
 		stopped := make(chan error)
 		go func() { stopped <- work(background) }()
-		time.Sleep(20*time.Millisecond + rand.N(100*time.Millisecond))
+		time.Sleep(20*time.Millisecond + rand.N(span))
 		loaded, err := decide(ctx)
 		stop()
 		err = errors.Join(err, <-stopped)

@@ -167,6 +167,7 @@ func (s *server) prepare(ctx context.Context, line string) (trial, error) {
 	if _, err := fmt.Sscan(argument+" 0 0", &cached, &a, &b); err != nil || min(cached, a, b) < 0 {
 		return nil, fmt.Errorf("%q does not give sizes", line)
 	}
+	const span = 100 * time.Millisecond // of work that is all alike
 	chosen, ok := map[string]struct {
 		trial
 		room int // the tokens that it needs after the cached prompt
@@ -179,9 +180,11 @@ func (s *server) prepare(ctx context.Context, line string) (trial, error) {
 		"questions":    {m.questions(a, b), a + 1},
 		"talkers":      {m.talkers(a, b), a + 1},
 		"tick":         {m.tick(a), 2},
-		"wait":         {m.wait(a, m.keepDecoding), a + 1},
-		"wait-prefill": {m.wait(a, m.keepPrefilling), max(a, longPrompt-cached) + 1},
-		"wait-other":   {m.wait(a, next.keepDecoding), a + 1},
+		"wait":         {m.wait(a, m.keepDecoding, span), a + 1},
+		"wait-prefill": {m.wait(a, m.keepPrefilling, span), max(a, longPrompt-cached) + 1},
+		"wait-other":   {m.wait(a, next.keepDecoding, span), a + 1},
+		"wait-frame":   {m.waitForFrame(a), a + 1},
+		"frame":        {m.frame(a), 2},
 		"idle":         {m.idle(a), 2},
 	}[work]
 	if !ok {

@@ -111,8 +111,9 @@ func RealChat(t testing.TB) Chat {
 }
 
 type referenceFile struct {
-	Texts []Reference
-	Chat  Chat
+	Texts  []Reference
+	Chat   Chat
+	Sights []Sight
 }
 
 func read(t testing.TB, name string) (file referenceFile) {
