@@ -144,9 +144,11 @@ func ImageOf(picture image.Image) (Image, error) {
 		draw.Draw(line, line.Rect, picture, bounds.Min.Add(image.Pt(0, y)), draw.Src)
 		for x := range bounds.Dx() {
 			premultiplied := line.Pix[4*x : 4*x+4]
-			white := 255 - premultiplied[3]
+			alpha := premultiplied[3]
 			pixel := rgb[3*x : 3*x+3]
-			pixel[0], pixel[1], pixel[2] = premultiplied[0]+white, premultiplied[1]+white, premultiplied[2]+white
+			pixel[0] = min(premultiplied[0], alpha) + (255 - alpha)
+			pixel[1] = min(premultiplied[1], alpha) + (255 - alpha)
+			pixel[2] = min(premultiplied[2], alpha) + (255 - alpha)
 		}
 	}), nil
 }

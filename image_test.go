@@ -2,6 +2,7 @@ package sapwood
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"math/rand/v2"
 	"strings"
@@ -18,6 +19,9 @@ func TestAnImageSurvivesJSON(t *testing.T) {
 			image, err := ReadImage(bytes.NewReader(file))
 			if err != nil || image.MediaType() != "image/"+kind || !bytes.Equal(image.Bytes(), file) {
 				t.Fatalf("%q is %v, %v", file, image, err)
+			}
+			if image.Sum() != sha256.Sum256(file) {
+				t.Fatalf("the sum of %q is not its SHA-256, which recordings hold", file)
 			}
 			sent, got := Message{Role: User, Content: "Look", Image: image}, Message{}
 			text, _ := json.Marshal(sent)
@@ -40,6 +44,8 @@ func TestWhatIsNoImageIsRefused(t *testing.T) {
 		"is empty":            read(""),
 		`starts with "<html>`: read("<html><body>Not found"),
 		"not a PNG":           read("RIFF....WAVE"),
+		"a HEIC or AVIF":      read("\x00\x00\x00\x18ftypheic"),
+		"HEIC or AVIF image":  read("\x00\x00\x00\x1cftypavif"),
 		"limit of 20 MiB":     read("GIF89a" + strings.Repeat(" ", maxImage)),
 		"is not an image":     new(Image).UnmarshalText([]byte("puppy.png")),
 		"illegal base64":      new(Image).UnmarshalText([]byte("data:image/png;base64,????")),

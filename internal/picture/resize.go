@@ -1,10 +1,18 @@
 package picture
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
 
-// Resize returns the picture at another size, byte for byte as Pillow's Lanczos filter does: across and
-// then down, in fixed point, rounding to bytes in between. At the same size it returns p itself.
+// Resize returns the picture at another size, byte for byte as the Lanczos filter of Pillow 13 does: along one
+// axis and then the other, in fixed point, rounding to bytes in between. At the same size it returns p itself.
 func (p *RGB) Resize(width, height int) *RGB {
+	rowsLost, columnsLost := p.Height-height, p.Width-width
+	if rowsLost > max(2*columnsLost, 0) {
+		return p.resizeDown(height).resizeAcross(width)
+	}
 	return p.resizeAcross(width).resizeDown(height)
 }
 
@@ -60,49 +68,85 @@ func windows(from, to int) []window {
 	return all
 }
 
-func toByte(sum int32) byte { return byte(min(max(sum>>precision, 0), 255)) }
+// lanes is how many bytes [blend] works on at once.
+const lanes = 8
 
+// blend returns the weighted sum of words that are stride bytes apart, for each of their bytes.
+// One multiplication serves two bytes, whose sums are the halves of a uint64.
+func blend(words []byte, stride int, weights []int32) uint64 {
+	const start = bothHalves * (256<<precision + half) // the 256 keeps a sum positive
+	var a, b, c, d uint64 = start, start, start, start
+	at := 0
+	for _, weight := range weights {
+		word := binary.LittleEndian.Uint64(words[at : at+lanes])
+		a += uint64(weight) * (word & lowBytes)
+		b += uint64(weight) * (word >> 8 & lowBytes)
+		c += uint64(weight) * (word >> 16 & lowBytes)
+		d += uint64(weight) * (word >> 24 & lowBytes)
+		at += stride
+	}
+	return clamp(a) | clamp(b)<<8 | clamp(c)<<16 | clamp(d)<<24
+}
+
+const (
+	bothHalves = 1<<32 | 1
+	lowBytes   = bothHalves * 0xff
+)
+
+// clamp turns each half into a byte. Its whole part is 256 more than the value, so bit 8 says that
+// the value fits, and bit 9 that it is too large.
+func clamp(sums uint64) uint64 {
+	whole := sums >> precision
+	fits := whole >> 8 & bothHalves
+	overflows := whole >> 9 & bothHalves
+	return whole&(fits*0xff) | overflows*0xff
+}
+
+// resizeAcross interleaves eight rows at a time, so that a word holds one sample of each.
 func (p *RGB) resizeAcross(width int) *RGB {
 	if width == p.Width {
 		return p
 	}
-	resized := &RGB{Width: width, Height: p.Height, Pix: make([]byte, 3*width*p.Height)}
+	resized := &RGB{Width: width, Height: p.Height, Pix: make([]byte, 3*width*p.Height, 3*width*p.Height+lanes)}
 	columns := windows(p.Width, width)
-	for y := range p.Height {
-		from, to := p.row(y), resized.row(y)
-		for x, window := range columns {
-			var red, green, blue int32 = half, half, half
-			for k, weight := range window.weights {
-				pixel := from[3*(window.first+k):][:3]
-				red += weight * int32(pixel[0])
-				green += weight * int32(pixel[1])
-				blue += weight * int32(pixel[2])
+	from := make([]byte, 3*p.Width*lanes)
+	to := make([]uint64, 3*width)
+	for top := 0; top < p.Height; top += lanes {
+		rows := min(lanes, p.Height-top)
+		for lane := range rows {
+			for i, sample := range p.row(top + lane) {
+				from[i*lanes+lane] = sample
 			}
-			to[3*x], to[3*x+1], to[3*x+2] = toByte(red), toByte(green), toByte(blue)
+		}
+		for x, window := range columns {
+			for channel := range 3 {
+				to[3*x+channel] = blend(from[(3*window.first+channel)*lanes:], 3*lanes, window.weights)
+			}
+		}
+		for lane := range rows {
+			row := resized.row(top + lane)
+			for i, word := range to {
+				row[i] = byte(word >> (8 * lane & 63))
+			}
 		}
 	}
 	return resized
 }
 
+// resizeDown lets the last word of a row run on into the next row, which is written afterwards.
 func (p *RGB) resizeDown(height int) *RGB {
 	if height == p.Height {
 		return p
 	}
-	resized := &RGB{Width: p.Width, Height: height, Pix: make([]byte, 3*p.Width*height)}
-	sums := make([]int32, 3*p.Width)
+	stride := 3 * p.Width
+	from := slices.Grow(p.Pix, lanes)[:len(p.Pix)+lanes]
+	to := make([]byte, stride*height+lanes)
 	for y, window := range windows(p.Height, height) {
-		clear(sums)
-		for k, weight := range window.weights {
-			for i, sample := range p.row(window.first + k) {
-				sums[i] += weight * int32(sample)
-			}
-		}
-		to := resized.row(y)
-		for i, sum := range sums {
-			to[i] = toByte(sum + half)
+		for i := 0; i < stride; i += lanes {
+			binary.LittleEndian.PutUint64(to[y*stride+i:], blend(from[window.first*stride+i:], stride, window.weights))
 		}
 	}
-	return resized
+	return &RGB{Width: p.Width, Height: height, Pix: to[:stride*height]}
 }
 
 func (p *RGB) row(y int) []byte { return p.Pix[3*p.Width*y:][:3*p.Width] }

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -63,7 +62,7 @@ type message struct {
 func recordMessage(m sapwood.Message) message {
 	recorded := message{Role: m.Role, Content: m.Content}
 	if !m.Image.IsZero() {
-		recorded.Image = fmt.Sprintf("%s sha256:%x", m.Image.MediaType(), sha256.Sum256(m.Image.Bytes()))
+		recorded.Image = fmt.Sprintf("%s sha256:%x", m.Image.MediaType(), m.Image.Sum())
 	}
 	return recorded
 }
