@@ -117,7 +117,7 @@ func TestIdsInUseAreNotGivenAgainWhenTheyRunOut(t *testing.T) {
 
 	for level := range byte(8) {
 		sight := must(m.See(t.Context(), grey(2+level)))
-		if token, _ := sight.Row(8); token == cached || token == held || token < -4*9 {
+		if token, _ := sight.Row(8); token == cached || token == held || int(token) < -4*m.blockSize() {
 			t.Errorf("image %d has the id %d, with %d cached and %d held", level, token, cached, held)
 		}
 		sight.Release()
