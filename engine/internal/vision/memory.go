@@ -66,11 +66,11 @@ func (m *Memory) Grid(image sapwood.Image) (Grid, error) {
 	if m.detail == 1 {
 		return Grid{}, nil
 	}
-	p, err := picture.Decode(image)
+	width, height, err := picture.Size(image)
 	if err != nil {
 		return Grid{}, err
 	}
-	return gridOf(p.Width, p.Height, m.detail, m.tower.Config.TileSize), nil
+	return gridOf(width, height, m.detail, m.tower.Config.TileSize), nil
 }
 
 // See returns an image's rows, to be released once no job has their ids. An encoding goes on
@@ -121,12 +121,16 @@ func (m *Memory) hold(ctx context.Context, image sapwood.Image) (*Sight, error) 
 }
 
 func (m *Memory) encode(ctx context.Context, image sapwood.Image) (rows []float32, err error) {
+	grid, err := m.Grid(image)
+	if err != nil {
+		return nil, &sapwood.RequestError{Err: err}
+	}
 	whole, err := picture.Decode(image)
 	if err != nil {
 		return nil, &sapwood.RequestError{Err: err}
 	}
-	rows = make([]float32, 0, m.tower.Config.Tokens()*m.tower.width)
-	for tile := range tiles(&m.tower.Config, whole, m.detail) {
+	rows = make([]float32, 0, grid.Tiles()*m.tower.Config.Tokens()*m.tower.width)
+	for tile := range tiles(&m.tower.Config, whole, grid) {
 		if rows, err = m.tower.encode(ctx, rows, tile); err != nil {
 			return nil, err
 		}

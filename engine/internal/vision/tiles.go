@@ -18,6 +18,9 @@ const MaxDetail = 4
 // It is zero for an image that has only that one.
 type Grid struct{ Rows, Cols int }
 
+// Tiles counts them all.
+func (g Grid) Tiles() int { return g.Rows*g.Cols + 1 }
+
 // gridOf has so many tiles along the image's longer side.
 func gridOf(width, height, detail, tileSize int) Grid {
 	width, height = scaled(width, height, detail*tileSize)
@@ -51,12 +54,10 @@ func (g Grid) Layout() string {
 }
 
 // tiles gives each tile of a picture as the tower's input, which is good until the next.
-func tiles(c *checkpoint.VisionConfig, whole *picture.RGB, detail int) iter.Seq[[]float32] {
+func tiles(c *checkpoint.VisionConfig, whole *picture.RGB, grid Grid) iter.Seq[[]float32] {
 	return func(yield func([]float32) bool) {
 		size := c.TileSize
-		var grid Grid
-		if detail > 1 {
-			grid = gridOf(whole.Width, whole.Height, detail, size)
+		if detail := max(grid.Rows, grid.Cols); detail > 0 {
 			whole = whole.Resize(scaled(whole.Width, whole.Height, detail*size))
 			whole = whole.Resize(grid.Cols*size, grid.Rows*size)
 		}
