@@ -60,11 +60,22 @@ static void prepare_task(const void *job, int token, int thread) {
     (void)thread;
 }
 
-static void panel_task(const void *job, int panel, int thread) {
+// Every panel reads all its tokens, so they come in blocks that stay in a core's cache.
+enum { BLOCK_TOKENS = 256 };
+
+static int blocks_of(int tokens) { return (tokens + BLOCK_TOKENS - 1) / BLOCK_TOKENS; }
+
+static void panel_task(const void *job, int task, int thread) {
     const struct step *s = job;
+    const struct matrix *weight = &s->op->weight;
+    int panel = task % weight->panels, first = task / weight->panels * BLOCK_TOKENS;
+    struct product block = s->product;
+    block.tokens = min_int(BLOCK_TOKENS, block.tokens - first);
+    block.quants += (size_t)first * weight->groups;
+    block.normed += (size_t)first * weight->groups * GROUP;
     int paired = s->op->mode == SWIGLU || s->op->mode == GEGLU;
-    float *out = s->op->out.data + panel * (paired ? PANEL / 2 : PANEL);
-    s->m->isa->multiply(&s->product, panel, out, s->m->scratch[thread].panel);
+    float *out = row_of(s->op->out, first) + panel * (paired ? PANEL / 2 : PANEL);
+    s->m->isa->multiply(&block, panel, out, s->m->scratch[thread].panel);
 }
 
 static void rope_task(const void *job, int row, int thread) {
@@ -185,7 +196,7 @@ int sapwood_run(const struct program *m, const struct pass *pass) {
             break;
         case MATMUL:
             each_token(prepare_task, &s, rows);
-            each(panel_task, &s, op->weight.panels);
+            each(panel_task, &s, blocks_of(rows) * op->weight.panels);
             break;
         case ROPE:
             each_token(rope_task, &s, rows);
