@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,7 +18,6 @@ import (
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/disk/kept"
 	"github.com/sapwood/sapwood/internal/testkit/tinymodel"
-	"github.com/sapwood/sapwood/kernels/cpu"
 )
 
 func TestATextModelRefusesAnImage(t *testing.T) {
@@ -64,7 +64,7 @@ func sightError(t *testing.T, model, references string, options Options) float64
 }
 
 func TestATinyVisionModelMatchesTransformers(t *testing.T) {
-	for _, kernels := range append(cpu.Available(), "reference") {
+	for _, kernels := range []string{"", "reference"} {
 		if !(sightError(t, tinymodel.Vision, tinymodel.Vision, Options{Bits: 16, Kernels: kernels}) < 0.003) {
 			t.Error("too far at 16 bits")
 		}
@@ -164,6 +164,26 @@ func TestAFrameIsEncodedOnceAndGivesTheSameBitsAloneBatchedOrCached(t *testing.T
 	}
 	if encoded := m.Stats().EncodedImages; encoded != 3 {
 		t.Errorf("3 frames were encoded %d times", encoded)
+	}
+}
+
+func TestAStreamOfTextDecisionsLetsFramesThrough(t *testing.T) {
+	m := openModel(t, tinymodel.Vision, Options{Threads: 1})
+	want := ask(t, openModel(t, tinymodel.Vision, Options{}), showing(frame(t, 0), "Is it?"))
+	ctx, cancel := context.WithCancel(t.Context())
+	var streams sync.WaitGroup
+	for stream := range 4 {
+		streams.Go(func() {
+			for i := 0; ctx.Err() == nil; i++ {
+				_, _ = m.Choose(ctx, sapwood.ChooseRequest{Prompt: sapwood.Text(fmt.Sprint(i, stream)), Completions: []string{"a", "b"}})
+			}
+		})
+	}
+	got := ask(t, m, showing(frame(t, 0), "Is it?"))
+	cancel()
+	streams.Wait()
+	if !slices.Equal(got.Probabilities, want.Probabilities) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -127,7 +127,7 @@ func (m *Model) checkInput(prompt sapwood.Prompt, completions []string) error {
 	size += len(prompt.Text) + len(prompt.ReplyStart)
 	for i, message := range prompt.Messages {
 		if !message.Image.IsZero() && m.tower == nil {
-			return fmt.Errorf("%w: message %d has an image, and this model reads only text; use a vision model, such as %s (not as GGUF)",
+			return fmt.Errorf("%w: message %d has an image, and this model reads only text; use a vision model such as %s, and not its GGUF file",
 				errors.ErrUnsupported, i+1, DefaultVisionModel)
 		}
 		size += len(message.Content)

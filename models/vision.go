@@ -19,13 +19,11 @@ const processorTemplate = "chat_template.json"
 // visionFiles are those that a vision model may have besides a language model's.
 var visionFiles = []string{config.Preprocessor, processorTemplate}
 
-// readVision returns the config of the tower in dir, which is zero if there is none. It gives
-// the decoder's tensors the names that they have in a language model.
+// readVision returns the config of the tower in dir, which is zero if there is none.
 func readVision(dir string, vocabulary int, tensors *safetensors.Weights) (checkpoint.VisionConfig, error) {
 	if !config.HasVision(dir) {
 		return checkpoint.VisionConfig{}, nil
 	}
-	tensors.Rename("model.text_model.", "model.")
 	c, err := config.ReadVision(dir, vocabulary)
 	surplus := fmt.Sprintf("model.vision_model.encoder.layers.%d.layer_norm1.weight", c.Layers)
 	if err == nil && tensors.Has(surplus) {

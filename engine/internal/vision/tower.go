@@ -72,6 +72,7 @@ func (t *Tower) encode(ctx context.Context, rows, tile []float32) ([]float32, er
 			return err
 		}
 		t.shuffle(patches)
+		lease.Hurry()
 		var tokens []op.Result
 		size := c.Tokens() * c.Width
 		for place, stage := range f.connect {
