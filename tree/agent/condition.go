@@ -25,6 +25,7 @@ type condition struct {
 	verdict     verdict
 	answered    stamp  // the inputs of verdict
 	started     uint64 // the inputs' version when this run of the condition began
+	raised      bool   // its IfUnsure is about to halt it
 }
 
 // A verdict is what a model made of an input.
@@ -72,7 +73,20 @@ func (s *stamp) confirm(current stamp) {
 	}
 }
 
-func (c *condition) Halt(*tree.Place) { c.job.Cancel() }
+// Halt spares the job when the halt is the answer to the condition's own doubt. The job is then on a newer
+// input, and under a reactive parent it would be cancelled at every tick until the unsure verdict expired.
+func (c *condition) Halt(*tree.Place) {
+	if !c.raised {
+		c.job.Cancel()
+	}
+	c.raised = false
+}
+
+// raise hands the condition's doubt to its IfUnsure, and reports whether it has one.
+func (c *condition) raise(place *tree.Place) bool {
+	c.raised = deciding.Raise(place)
+	return c.raised
+}
 
 // consult succeeds when there is a verdict to act on, and is Running until then.
 func (c *condition) consult(place *tree.Place, starting bool, q questioner) (tree.Status, error) {
@@ -142,7 +156,7 @@ func (c *condition) consultYesOrNo(place *tree.Place, q questioner) (tree.Status
 	switch {
 	case status != tree.Success:
 		return status, err
-	case !c.verdict.sure && deciding.Raise(place):
+	case !c.verdict.sure && c.raise(place):
 		return tree.Running, nil
 	case c.verdict.sure && c.verdict.Index == 0:
 		return tree.Success, nil

@@ -1,9 +1,12 @@
 package agent
 
 import (
+	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
@@ -38,5 +41,42 @@ func TestImageLeavesShowTheNewestImage(t *testing.T) {
 		if got := reply.Get(bt.Board()); got != "Re: Which breed?" {
 			t.Errorf("the reply is %q", got)
 		}
+	})
+}
+
+// A squinter is unsure of every frame, and counts those that it was not let finish.
+type squinter struct {
+	judge
+	abandoned atomic.Int32
+}
+
+func (s *squinter) Decide(ctx context.Context, request sapwood.DecideRequest) (sapwood.Decision, error) {
+	decision, err := s.judge.Decide(ctx, request)
+	if err != nil {
+		s.abandoned.Add(1)
+		return decision, err
+	}
+	decision.Answers[0].Sure = false
+	return decision, nil
+}
+
+func TestAnUnsureGuardKeepsUpWithAFastCamera(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		camera := tree.NewKey[sapwood.Image]("camera", "")
+		model := &squinter{}
+		guard := AskWith("", model, Inquiry{Image: camera, Question: "Is the way clear?", MaxAge: 3 * scoreTime})
+		bt := tree.New(IfUnsure("", guard, tree.AlwaysFailure("")), nil)
+		const scores = 10
+		for i := range scores * scoreTime / period {
+			frame, _ := sapwood.Frame{Format: sapwood.Gray, Width: 1, Height: 1, Pix: []byte{byte(i)}}.Image()
+			camera.Set(bt.Board(), frame)
+			if status := tick(t, bt); i*period > 2*scoreTime && status != tree.Failure {
+				t.Fatalf("after %v the guard has no answer", i*period)
+			}
+		}
+		if asked, abandoned := len(model.all()), model.abandoned.Load(); asked > scores || abandoned > 0 {
+			t.Errorf("in the time of %d scores, it asked %d times and gave up %d", scores, asked, abandoned)
+		}
+		time.Sleep(scoreTime) // for the last to end
 	})
 }

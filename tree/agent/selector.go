@@ -9,7 +9,6 @@ import (
 	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/decision"
 	"github.com/sapwood/sapwood/tree"
-	"github.com/sapwood/sapwood/tree/internal/deciding"
 	"github.com/sapwood/sapwood/tree/internal/service"
 )
 
@@ -154,7 +153,7 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 		}
 		best := s.verdict.Index
 		if !s.verdict.sure {
-			if deciding.Raise(place) {
+			if s.raise(place) {
 				return tree.Running, nil
 			}
 			best = s.branches
