@@ -5,6 +5,8 @@
 //	go run ./examples/robot -listen
 //	go run ./examples/robot -watch
 //	go run ./examples/robot -errands
+//	go run ./examples/robot -camera frames/
+//	go run ./examples/robot -camera <(ffmpeg -v error -nostdin -i /dev/video0 -f image2pipe -c:v ppm -pix_fmt rgb24 -)
 //
 // Type, or with -listen say, an order in your own words: to patrol, to recharge,
 // to come to the kitchen, to answer the door or to stand still. "Stop" needs no
@@ -13,6 +15,9 @@
 //
 // With -errands it is a dialogue instead. The robot finishes one order before the next,
 // asks when it is unsure, and is still stopped at once.
+//
+// With -camera it drives only while a vision model sees nobody. It holds still too when
+// the frames stop or freeze, and when the model is late or unsure.
 package main
 
 import (
@@ -39,6 +44,10 @@ var (
 	recognizerName = flag.String("recognizer", "openai/whisper-tiny", "the model that transcribes them")
 	page           = flag.Bool("watch", false, "serve a page that shows the tree live, with a debugger")
 	errands        = flag.Bool("errands", false, "take one order after another, in a dialogue")
+	frames         = flag.String("camera", "", "guard the drives with a folder of pictures, or PPM frames from a pipe (- is standard input)")
+	visionName     = flag.String("vision", engine.DefaultVisionModel, "the model that looks at them")
+	hazard         = flag.String("hazard", "Is there a person in this picture?", "the question whose answer must be no")
+	maxAge         = flag.Duration("max-age", 3*time.Second, "the oldest answer to drive on; give more than twice the time of one")
 	duration       = flag.Duration("for", 0, "end after this long")
 )
 
@@ -79,8 +88,19 @@ func run(ctx context.Context) error {
 	}
 	defer model.Close()
 
-	go readLines(os.Stdin, lines)
 	r := &robot{model: model, screen: os.Stdout}
+	if *frames != "" {
+		vision, err := engine.Open(ctx, *visionName, &engine.Options{Progress: report})
+		if err != nil {
+			return err
+		}
+		defer vision.Close()
+		r.guard = &guard{model: vision, hazard: *hazard, maxAge: *maxAge}
+		go func() { fmt.Fprintln(os.Stderr, "robot: camera:", r.guard.film(ctx, *frames)) }()
+	}
+	if *frames != "-" {
+		go readLines(os.Stdin, lines)
+	}
 	return r.work(ctx, *duration, *page, func() tree.Node {
 		if *errands {
 			return r.errands(channel)
@@ -94,6 +114,9 @@ func (r *robot) work(ctx context.Context, shift time.Duration, watched bool, bui
 	watcher := watch.New(nil)
 	defer watcher.Close()
 	r.model = watcher.Chooser(r.model)
+	if r.guard != nil {
+		r.guard.model = watcher.Chooser(r.guard.model)
+	}
 	running := tree.New(tree.Timeout("shift", shift, build()), nil)
 	if watched {
 		url, err := watcher.Serve("")

@@ -25,6 +25,7 @@ var (
 type robot struct {
 	body
 	model  sapwood.Chooser
+	guard  *guard // or nil
 	screen io.Writer
 }
 
@@ -130,14 +131,14 @@ func (r *robot) move() tree.Node {
 }
 
 func (r *robot) drive() tree.Node {
-	return tree.Action("drive", func(place *tree.Place) (tree.Status, error) {
+	return r.guarded(tree.Action("drive", func(place *tree.Place) (tree.Status, error) {
 		to := goal.Get(place.Board())
 		if !r.steer(to) {
 			return tree.Running, nil
 		}
 		r.say("at %s", to.name)
 		return tree.Success, nil
-	}).OnHalt(func(*tree.Place) { r.brake() })
+	}).OnHalt(func(*tree.Place) { r.brake() }))
 }
 
 func (r *robot) assign(name string) tree.Node {
