@@ -106,7 +106,7 @@ func decoderFormat(source *checkpoint.Checkpoint, asked op.Format) op.Format {
 
 func (m *Model) addTower(tower *vision.Tower, detail int) {
 	m.tower = tower
-	// So no image is forgotten while its tokens could still be in the prefix cache.
+	// With as many rows as the prefix cache, an image is remembered for about as long as its tokens are.
 	m.sights = vision.NewMemory(tower, m.lane, detail, m.fixed.CacheTokens)
 	memory := tower.Memory
 	m.fixed.VisionBits = int(tower.Bits)

@@ -27,7 +27,7 @@ type modelFlags struct {
 func addModelFlags(command *cobra.Command) *modelFlags {
 	f := &modelFlags{}
 	command.Flags().StringVarP(&f.name, "model", "m", defaultModel, "a Hugging Face id (with :QUANT for GGUF), a folder, a GGUF file or a packed file")
-	command.Flags().IntVar(&f.options.Bits, "bits", 0, "bits in a weight: 4, 8 or 16 (default 4, or what a GGUF or packed file calls for)")
+	command.Flags().IntVar(&f.options.Bits, "bits", 0, "bits in a weight: 4, 8 or 16 (default 4, 8 for a vision model, or what a GGUF or packed file calls for)")
 	command.Flags().StringVar(&f.encoder, "encoder", "",
 		"a sentence encoder to decide, recall and embed with, or none (default "+engine.DefaultEncoder+", where one is of use)")
 	addEngineFlags(command, &f.options)

@@ -14,7 +14,7 @@ const (
 	// minChunkRows are a chunk however long they take: with fewer, a pass spends
 	// most of its time reading the weights.
 	minChunkRows = 8
-	// A decision of up to this many chunks is not cut up.
+	// A decision of up to this many chunks is not cut up, unless it is about an image.
 	decisionChunks = 4
 	// A task that has waited this long is promoted to lead a pass.
 	starvationLimit           = 2 * chunkTime
@@ -94,7 +94,7 @@ func (s *Scheduler) rowBudget(leader *task, now time.Time) (guaranteed, most int
 		}
 		return 0, max(guaranteed, preemptibleRows)
 	}
-	if leader.Decision && leader.remainingRows() <= decisionChunks*guaranteed {
+	if leader.Decision && !leader.sees() && leader.remainingRows() <= decisionChunks*guaranteed {
 		guaranteed *= decisionChunks
 	}
 	if now.Sub(s.lastContention) < contentionMemory {
@@ -111,6 +111,9 @@ func mayJoin(t, leader *task, room int) bool {
 	}
 	if !leader.Decision || t.call == leader.call || t.remainingRows() == 1 {
 		return true
+	}
+	if t.sees() && !leader.sees() {
+		return false
 	}
 	return t.Decision && t.remainingRows() <= room
 }

@@ -41,6 +41,9 @@ func (l *Lane) newTask(ctx context.Context, job Job) *task {
 // isJobOf says whether the task is a job, and on that lane.
 func (t *task) isJobOf(l *Lane) bool { return t.turn == nil && t.lane == l }
 
+// sees says whether a job has an image. It has waited for the tower, so text goes before it.
+func (t *task) sees() bool { return t.Row != nil }
+
 // err is why the task should stop, if it should.
 func (t *task) err() error {
 	if err := t.ctx.Err(); err != nil {
