@@ -74,7 +74,7 @@ func (m *Model) imageTokens(image sapwood.Image) (tokens []int32, _ error) {
 		tokens = append(tokens, slices.Repeat([]int32{token}, count)...)
 	}
 	if tiles != grid.Tiles() {
-		return nil, fmt.Errorf("the tokenizer's <image> is not the model's image_token_id, %d; check that both are of the same model", c.ImageToken)
+		return nil, fmt.Errorf("the tokenizer's <image> is not image_token_id, %d; check that both are of the same model", c.ImageToken)
 	}
 	return tokens, nil
 }

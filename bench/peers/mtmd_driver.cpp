@@ -96,8 +96,8 @@ class Work {
   private:
     // Returns the position after the image.
     int look(const std::vector<unsigned char> &pixels) {
-        std::unique_ptr<mtmd_bitmap, decltype(&mtmd_bitmap_free)> bitmap(mtmd_bitmap_init(width, height, pixels.data()), mtmd_bitmap_free);
-        std::unique_ptr<mtmd_input_chunks, decltype(&mtmd_input_chunks_free)> chunks(mtmd_input_chunks_init(), mtmd_input_chunks_free);
+        std::shared_ptr<mtmd_bitmap> bitmap(mtmd_bitmap_init(width, height, pixels.data()), mtmd_bitmap_free);
+        std::shared_ptr<mtmd_input_chunks> chunks(mtmd_input_chunks_init(), mtmd_input_chunks_free);
         const mtmd_input_text text = marker();
         const mtmd_bitmap *bitmaps[] = {bitmap.get()};
         require(mtmd_tokenize(vision, chunks.get(), &text, bitmaps, 1) == 0, "cannot prepare the frame");

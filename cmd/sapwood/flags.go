@@ -27,7 +27,8 @@ type modelFlags struct {
 func addModelFlags(command *cobra.Command) *modelFlags {
 	f := &modelFlags{}
 	command.Flags().StringVarP(&f.name, "model", "m", defaultModel, "a Hugging Face id (with :QUANT for GGUF), a folder, a GGUF file or a packed file")
-	command.Flags().IntVar(&f.options.Bits, "bits", 0, "bits in a weight: 4, 8 or 16 (default 4, 8 for a vision model, or what a GGUF or packed file calls for)")
+	command.Flags().IntVar(&f.options.Bits, "bits", 0,
+		"bits in a weight: 4, 8 or 16 (default 4, 8 for a vision model, or what a GGUF or packed file calls for)")
 	command.Flags().StringVar(&f.encoder, "encoder", "",
 		"a sentence encoder to decide, recall and embed with, or none (default "+engine.DefaultEncoder+", where one is of use)")
 	addEngineFlags(command, &f.options)
@@ -40,7 +41,7 @@ func addEngineFlags(command *cobra.Command, options *engine.Options) {
 	addDeviceFlags(command, &options.Device, &options.VRAMBudget, &options.Threads)
 	flags.IntVar(&options.Context, "context", 0, "the most tokens in a prompt and its completion (default 4096)")
 	flags.IntVar(&options.CacheTokens, "cache-tokens", 0, "the size of the prefix cache (default: the context + 2048)")
-	flags.IntVar(&options.ImageDetail, "image-detail", 0, "the tiles along an image's longer side, from 1 to 4, for a vision model (default 1)")
+	flags.IntVar(&options.ImageDetail, "image-detail", 0, "tiles along an image's longer side, from 1 to 4 (default 1)")
 	flags.StringVar(&options.Kernels, "kernels", "", "force the CPU's kernels: avx512, avx512bw, avx2, i8mm, dotprod, neon, portable or reference")
 	options.Progress = display.Report
 }

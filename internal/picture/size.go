@@ -20,8 +20,7 @@ func Size(source sapwood.Image) (width, height int, _ error) {
 	if header.Width < 1 || header.Height < 1 {
 		return 0, 0, fmt.Errorf("the %v has no pixels", source)
 	}
-	const firstTransposed = 5 // in EXIF
-	if orientationOf(file, f.metadata) >= firstTransposed {
+	if turns[orientationOf(file, f.metadata)].transpose {
 		return header.Height, header.Width, nil
 	}
 	return header.Width, header.Height, nil

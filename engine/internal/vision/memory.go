@@ -25,6 +25,8 @@ type Memory struct {
 	room    int // in rows
 	blocks  int // how many there are
 	encoded atomic.Int64
+	// decoding lets one image be decoded while another is in the tower. More could take gigabytes.
+	decoding chan struct{}
 
 	mutex     sync.Mutex
 	sights    map[[sha256.Size]byte]*Sight
@@ -52,6 +54,7 @@ type Sight struct {
 // NewMemory remembers up to so many rows, of images with detail tiles along their longer side.
 func NewMemory(tower *Tower, decoder *schedule.Lane, detail, rows int) *Memory {
 	m := &Memory{tower: tower, decoder: decoder, detail: detail, room: rows, sights: map[[sha256.Size]byte]*Sight{}}
+	m.decoding = make(chan struct{}, 2)
 	m.blocks = math.MaxInt32 / m.blockSize()
 	return m
 }
@@ -121,6 +124,12 @@ func (m *Memory) hold(ctx context.Context, image sapwood.Image) (*Sight, error) 
 }
 
 func (m *Memory) encode(ctx context.Context, image sapwood.Image) (rows []float32, err error) {
+	select {
+	case m.decoding <- struct{}{}:
+		defer func() { <-m.decoding }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	grid, err := m.Grid(image)
 	if err != nil {
 		return nil, &sapwood.RequestError{Err: err}

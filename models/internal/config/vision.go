@@ -68,7 +68,7 @@ func ReadVision(dir string, vocabulary int) (checkpoint.VisionConfig, error) {
 		TileSize: t.TileSize, PatchSize: t.PatchSize, Shuffle: file.Shuffle, ImageToken: file.ImageToken,
 	}
 	if t.Activation != towerActivation {
-		return c, fmt.Errorf("%s: the activation %.100q (vision_config's hidden_act) is not supported; only %s is", path, t.Activation, towerActivation)
+		return c, fmt.Errorf("%s: vision_config's hidden_act %.100q is not supported; only %s is", path, t.Activation, towerActivation)
 	}
 	if err := CheckVision(&c, vocabulary); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)

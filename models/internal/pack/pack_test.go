@@ -60,6 +60,7 @@ func TestFalseClaimsAreRefusedInLittleMemory(t *testing.T) {
 		"must be from 1":        claim(func(c *Contents) { c.Config.KVHeads = 0 }),
 		"do not fit":            claim(func(c *Contents) { c.Config.RopeFrequencies = nil }),
 		"a token that it lacks": claim(func(c *Contents) { c.Tokenizer.Stops[0] = 1 << 30 }),
+		"vision_config":         claim(func(c *Contents) { c.VisionBody.Size = 500 }),
 		"impossible window":     claim(func(c *Contents) { c.Config.Windows[0] = -1 }),
 	} {
 		var before, after runtime.MemStats
@@ -74,7 +75,7 @@ func TestFalseClaimsAreRefusedInLittleMemory(t *testing.T) {
 
 func TestALaterFamilyOrNetworkIsRefusedByItsKey(t *testing.T) {
 	text, _ := small().marshalSettings()
-	for key, before := range map[string]string{`"Softcap"`: `"Layers"`, `"Vision"`: `"Body"`} {
+	for key, before := range map[string]string{`"Softcap"`: `"Layers"`, `"Audio"`: `"Body"`} {
 		_, err := unmarshalSettings(strings.Replace(string(text), before, key+":{},"+before, 1))
 		if err == nil || !strings.Contains(err.Error(), key) || !strings.Contains(err.Error(), "update Sapwood") {
 			t.Errorf("%s: got %v", key, err)
