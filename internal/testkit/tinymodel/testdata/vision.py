@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 import transformers
-from generate import HERE, randomise, write_json
+from generate import HERE, RECIPES, randomise, write_json
 from PIL import Image
 
 REAL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -66,6 +66,7 @@ def save_tiny(folder: Path) -> None:
     # As in the larger SmolVLM, some of the tiles' labels are ordinary text.
     markers = ["<fake_token_around_image>", "<image>", "<end_of_utterance>", "<global-img>", "<row_1_col_1>"]
     tokenizer.add_tokens(markers, special_tokens=True)
+    tokenizer.add_tokens([f" z{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"])  # for the benchmark's prompts
     text = {"hidden_size": 48, "intermediate_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
     tower = {"hidden_size": 40, "intermediate_size": 52, "num_attention_heads": 2}
     config = transformers.AutoConfig.for_model(
@@ -78,7 +79,7 @@ def save_tiny(folder: Path) -> None:
     )
     factory: Any = transformers.AutoModelForImageTextToText
     model = factory.from_config(config)
-    randomise(model)
+    randomise(RECIPES["llama"], model)
     model.model.vision_model.embeddings.patch_embedding.weight.normal_(0, 0.4)
     model.to(torch.bfloat16).save_pretrained(folder)
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
