@@ -26,6 +26,7 @@ type decideFlags struct {
 	none              bool
 	threshold         float64
 	input             string
+	images            []sapwood.Message
 	json              bool
 
 	csv, chart string // paths
@@ -37,13 +38,15 @@ type decideFlags struct {
 func decideCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "decide [TEXT]",
-		Short: "Answer questions about a text, with probabilities",
+		Short: "Answer questions about a text or an image, with probabilities",
 		Long: `Answers questions about the text, or about each line of standard input. For each question it
 prints its name, the answer, that answer's probability and "sure" or "unsure", with tabs between.
+With --image the questions are about the picture, and about any text that is given too.
 
 With --labelled it measures the answers against a CSV file of right ones. With --fit too, it fits
 the probabilities and the threshold to that file, and saves them beside the questions for every later run.`,
 		Example: `  sapwood decide --ask "Is it urgent?" --choice "Where to? lab, pharmacy, ward" "Rush these to the lab"
+  sapwood decide --image hall.jpg --ask "Is the door open?"
   sapwood decide --questions orders.yaml --json < orders.txt
   sapwood decide --questions orders.yaml --labelled orders.csv --fit --error-rate 0.03 --chart fit.svg`,
 	}
@@ -56,6 +59,7 @@ the probabilities and the threshold to that file, and saves them beside the ques
 	flags.StringVarP(&d.file, "questions", "q", "", "a YAML or JSON `file` of questions, or of intents")
 	flags.Float64Var(&d.threshold, "threshold", 0, "the least probability that is sure (default: each question's own)")
 	flags.StringVar(&d.input, "input", "text", "what the input is: text, json, or messages as a JSON list of roles and contents")
+	addImageFlag(command, &d.images)
 	flags.BoolVar(&d.json, "json", false, "print a line of JSON for each input, with all the probabilities")
 	flags.StringVar(&d.csv, "labelled", "", "a CSV `file` of texts and their right answers, to measure against")
 	addColumnFlags(command, &d.columns)
@@ -65,6 +69,7 @@ the probabilities and the threshold to that file, and saves them beside the ques
 	flags.StringVar(&d.chart, "chart", "", "draw the labelled file's reliability chart in this SVG `file`")
 	command.MarkFlagsOneRequired("ask", "choice", "rate", "questions", "labelled")
 	command.MarkFlagsMutuallyExclusive("labelled", "input")
+	command.MarkFlagsMutuallyExclusive("labelled", "image")
 	command.MarkFlagsMutuallyExclusive("fit", "threshold")
 
 	command.Args = func(_ *cobra.Command, args []string) error {
@@ -138,7 +143,8 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	if err := d.checkChart(); err != nil {
 		return err
 	}
-	d.model.needsEncoder = slices.ContainsFunc(all, decide.UsesEncoder)
+	d.model.useVisionIf(d.images != nil)
+	d.model.needsEncoder = d.images == nil && slices.ContainsFunc(all, decide.UsesEncoder)
 	m, err := d.model.openAny(ctx, d.model.name)
 	if err != nil {
 		return err
@@ -148,7 +154,7 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if local, ok := m.(*engine.Model); ok && slices.ContainsFunc(d.asked, decide.SharesLessons) {
+	if local, ok := m.(*engine.Model); ok && d.images == nil && slices.ContainsFunc(d.asked, decide.SharesLessons) {
 		if _, err := local.Decide(ctx, sharedLessons); err != nil {
 			return err
 		}
@@ -169,7 +175,7 @@ func (d *decideFlags) run(ctx context.Context, args []string) (err error) {
 	switch {
 	case d.csv != "":
 		return d.evaluateTasks(ctx, m, tasks)
-	case len(args) > 1 || len(args) == 1 && args[0] != "-":
+	case len(args) > 1 || len(args) == 1 && args[0] != "-" || len(args) == 0 && d.images != nil:
 		return d.answer(ctx, m, all, strings.Join(args, " "))
 	}
 	return eachLine(ctx, func(line string) error {
@@ -229,7 +235,13 @@ func (d *decideFlags) inputOf(text string) (input sapwood.Input, _ error) {
 	default:
 		input.Text = text
 	}
-	return input, nil
+	if d.images == nil {
+		return input, nil
+	}
+	if input.Messages == nil {
+		input.Messages = []sapwood.Message{{Role: sapwood.User, Content: text}}
+	}
+	return sapwood.Input{Messages: slices.Concat(d.images, input.Messages)}, nil
 }
 
 type jsonAnswer struct {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +15,7 @@ const defaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 // modelFlags are the flags of every command that opens a model.
 type modelFlags struct {
 	name        string
+	isNamed     func() bool // by --model
 	encoder     string
 	options     engine.Options
 	approximate bool // of a remote model
@@ -25,7 +25,7 @@ type modelFlags struct {
 }
 
 func addModelFlags(command *cobra.Command) *modelFlags {
-	f := &modelFlags{}
+	f := &modelFlags{isNamed: func() bool { return command.Flags().Changed("model") }}
 	command.Flags().StringVarP(&f.name, "model", "m", defaultModel, "a Hugging Face id (with :QUANT for GGUF), a folder, a GGUF file or a packed file")
 	command.Flags().IntVar(&f.options.Bits, "bits", 0, "bits in a weight: 4, 8 or 16 (default 4, or what a GGUF or packed file calls for)")
 	command.Flags().StringVar(&f.encoder, "encoder", "",
@@ -56,7 +56,7 @@ func addDeviceFlags(command *cobra.Command, device *string, vramBudget *int64, t
 type promptFlags struct {
 	system        string
 	chat, control bool
-	images        []sapwood.Image
+	images        []sapwood.Message
 }
 
 func addPromptFlags(command *cobra.Command, chatByDefault bool) *promptFlags {
@@ -64,19 +64,8 @@ func addPromptFlags(command *cobra.Command, chatByDefault bool) *promptFlags {
 	command.Flags().BoolVar(&f.chat, "chat", chatByDefault, "send the prompt as a user's message, in the model's chat template; --chat=false takes it literally")
 	command.Flags().StringVar(&f.system, "system", "", "a system message, which implies --chat")
 	command.Flags().BoolVar(&f.control, "control-tokens", false, "let markers such as <|im_end|> become control tokens")
-	command.Flags().Func("image", "show this PNG, JPEG, WebP or GIF `file` to a remote vision model, which implies --chat; may be repeated", f.addImage)
+	addImageFlag(command, &f.images)
 	return f
-}
-
-func (f *promptFlags) addImage(name string) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	image, err := sapwood.ReadImage(file)
-	f.images = append(f.images, image)
-	return err
 }
 
 func (f *promptFlags) prompt(text string) sapwood.Prompt {
@@ -87,9 +76,7 @@ func (f *promptFlags) prompt(text string) sapwood.Prompt {
 		prompt.Text = text
 		return prompt
 	}
-	for _, image := range f.images {
-		prompt.Messages = append(prompt.Messages, sapwood.Message{Role: sapwood.User, Image: image})
-	}
+	prompt.Messages = append(prompt.Messages, f.images...)
 	prompt.Messages = append(prompt.Messages, sapwood.Message{Role: sapwood.User, Content: text})
 	return prompt
 }

@@ -24,6 +24,7 @@ func generateCommand() *cobra.Command {
 		Use:   "generate [PROMPT]",
 		Short: "Write a reply to a prompt, or to standard input",
 		Example: `  sapwood generate "Why is the sky blue?"
+  sapwood generate --image hall.jpg "What is on the floor?"
   sapwood generate --chat=false --temperature 0.8 --seed 7 "Once upon a time"`,
 	}
 	model := addAnyModelFlags(command)
@@ -59,6 +60,7 @@ func generateCommand() *cobra.Command {
 		if request.Schema, err = readSchema(command.Context(), *schema); err != nil {
 			return err
 		}
+		model.useVisionIf(layout.images != nil)
 		m, err := model.openAny(command.Context(), model.name)
 		if err != nil {
 			return err

@@ -34,6 +34,7 @@ so a word usually starts with a space. Put -- before completions that start with
 	_ = command.MarkFlagRequired("prompt") // it exists
 
 	command.RunE = func(command *cobra.Command, completions []string) (err error) {
+		model.useVisionIf(layout.images != nil)
 		m, err := model.openAny(command.Context(), model.name)
 		if err != nil {
 			return err

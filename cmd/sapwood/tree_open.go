@@ -48,6 +48,7 @@ func (r *treeRun) addModel(ctx context.Context, needs btxml.Needs, a *btxml.Agen
 	if !needs.Model {
 		return nil, nil
 	}
+	r.model.useVisionIf(needs.Vision || len(r.images) > 0)
 	r.model.needsEncoder = needs.Encoder
 	model, err := r.openModel(ctx, r.model.name)
 	a.Chooser, a.Generator, a.Scorer, a.TextScorer = model, model, model, model

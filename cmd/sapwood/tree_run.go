@@ -26,6 +26,8 @@ type treeRun struct {
 	period                        time.Duration
 	showBoard                     bool
 
+	images imageEntries
+
 	building sync.Mutex // web visitors come at once
 	registry *btxml.Registry
 	document *btxml.Document
@@ -72,6 +74,7 @@ func newTreeRun(command *cobra.Command) *treeRun {
 	flags.StringArrayVar(&r.entries, "set", nil, "write a blackboard entry first, as NAME=VALUE; may be repeated")
 	flags.StringArrayVar(&r.properties, "property", nil, "give a Conversation's tree.NAME a text, as NAME=TEXT; may be repeated")
 	flags.StringArrayVarP(&r.standIns, "stand-in", "s", nil, "stand in for a node, as ID or ID=STEP,STEP...; may be repeated")
+	r.images = addImageEntriesFlag(command)
 	return r
 }
 
@@ -181,7 +184,7 @@ func (r *treeRun) build(services btxml.Agent, clock tree.Clock) (*tree.Tree, err
 			return nil, fmt.Errorf("--set: %w", err)
 		}
 	}
-	return built, nil
+	return built, r.images.writeTo(built.Board())
 }
 
 // printBoard leaves out the private entries, which hold the ports' literals.

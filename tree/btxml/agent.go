@@ -82,6 +82,7 @@ type Needs struct {
 	Model     bool // to choose, score or write
 	Generator bool // the model also writes
 	Encoder   bool // the model has a use for one: to decide by examples, or to recall
+	Vision    bool // some node has an image, so the model must see
 	Speaker   bool // for Say and Speak, a chat or a Conversation
 
 	Listener, Transcriber, Lines, Channel bool
@@ -117,6 +118,7 @@ func (r *Registry) Needs(d *Document, id string) (Needs, error) {
 		Model:     wants["Chooser"] || wants["Generator"] || wants["Scorer"] || wants["TextScorer"],
 		Generator: wants["Generator"],
 		Encoder:   wants["Chooser.Examples"] || wants["Chat"] && wants["Chooser"] || wants["Generator"] && (wants["Chat"] || wants["Channel"]),
+		Vision:    wants["Vision"],
 		Speaker:   wants["Speaker"] || wants["Chat.Speaker"] || wants["Channel"],
 		Listener:  wants["Listener"], Transcriber: wants["Transcriber"], Lines: wants["Lines"], Channel: wants["Channel"],
 		Preempt: wants["Channel.Preempt"],

@@ -223,6 +223,7 @@ func TestNeedsAreThoseOfTheNodesThatWillRun(t *testing.T) {
 	const tell = `<Tell text="Hi"/>`
 	for nodes, want := range map[string]Needs{
 		`<Ask input="a" question="b"/>`: {Model: true},
+		`<DescribeImage image="{a}"/>`:  {Model: true, Generator: true, Vision: true},
 		`<Say text="a"/>`:               {}, // it is stood in for
 		`<ChatHear/><ChatReply/>`:       {Model: true, Generator: true, Encoder: true, Speaker: true, Lines: true},
 		`<VoiceChat/>`:                  {Model: true, Generator: true, Encoder: true, Speaker: true, Listener: true, Transcriber: true},

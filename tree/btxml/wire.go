@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml/internal/script"
@@ -54,6 +55,9 @@ func (b *builder) services(bound *bound) (arguments []tree.Argument) {
 	for _, binding := range bound.bindings {
 		if binding.port.Needs != "" && binding.at.value != "" && traits.Services != nil {
 			need(binding.port.Needs, true)
+		}
+		if binding.port.Type == reflect.TypeFor[sapwood.Image]() {
+			need("Vision", false)
 		}
 	}
 	return arguments
