@@ -25,29 +25,12 @@ func HasVision(dir string) bool {
 	return modelfile.ReadJSON(filepath.Join(dir, Model), &k) == nil && isVision(k.ModelType)
 }
 
-// readTextConfig is [Read] for a vision model, whose decoder's settings are in text_config.
-func readTextConfig(path string) (checkpoint.Config, error) {
-	var file struct {
-		Tied bool `json:"tie_word_embeddings"`
-		Text struct {
-			ModelType string `json:"model_type"`
-			settings
-		} `json:"text_config"`
+// familyOfVision returns the family of a vision model's decoder.
+func familyOfVision(modelType string) (*Family, error) {
+	if modelType != "" && modelType != llama.modelType {
+		return nil, fmt.Errorf("a vision model on %.100q is not supported; only those on llama are", modelType)
 	}
-	file.Text.ModelType = llama.modelType
-	file.Text.settings = llama.defaults()
-	if err := modelfile.ReadJSON(path, &file); err != nil {
-		return checkpoint.Config{}, err
-	}
-	if file.Text.ModelType != llama.modelType {
-		return checkpoint.Config{}, fmt.Errorf("%s: a vision model on %.100q is not supported; only those on llama are", path, file.Text.ModelType)
-	}
-	file.Text.Tied = file.Tied
-	c, err := file.Text.config(&llama)
-	if err != nil {
-		return c, fmt.Errorf("%s: text_config: %w", path, err)
-	}
-	return c, nil
+	return &llama, nil
 }
 
 type towerSettings struct {
@@ -85,7 +68,7 @@ func ReadVision(dir string, vocabulary int) (checkpoint.VisionConfig, error) {
 		TileSize: t.TileSize, PatchSize: t.PatchSize, Shuffle: file.Shuffle, ImageToken: file.ImageToken,
 	}
 	if t.Activation != towerActivation {
-		return c, fmt.Errorf("%s: the activation %.100q (vision_config's hidden_act) is not supported; only %s is", path, t.Activation, towerActivation)
+		return c, fmt.Errorf("%s: vision_config's hidden_act %.100q is not supported; only %s is", path, t.Activation, towerActivation)
 	}
 	if err := CheckVision(&c, vocabulary); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
