@@ -88,8 +88,9 @@ func TestOllamaIsKnownWithNoModelsYet(t *testing.T) {
 func TestOllamaChoosesFromItsFirstToken(t *testing.T) {
 	service := mockOllama("", `{"message":{"content":"No"},"done":true,"done_reason":"length",
 		"logprobs":[{"token":"No","logprob":-0.1,"top_logprobs":[{"token":"No","logprob":-0.1},{"token":"Yes","logprob":-3}]}]}`)
-	got, err := openRemote(t, service, Options{}).Choose(t.Context(), sapwood.ChooseRequest{Prompt: userPrompt("Well?"), Completions: []string{"Yes", "No"}})
-	if err != nil || got.Text != "No" {
+	request := sapwood.ChooseRequest{Prompt: userPrompt("Well?"), Completions: []string{"Yes", " No"}} // a space may be the template's
+	got, err := openRemote(t, service, Options{}).Choose(t.Context(), request)
+	if err != nil || got.Text != " No" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	wantWords(t, service.sent("/api/chat"), `"think":false`, `"top_logprobs":20`)

@@ -107,7 +107,7 @@ func probabilityOf(t sapwood.Token) float64 { return math.Exp(min(t.LogProb, 0))
 // weighFirstTokens gives each completion the probability of the token that spells it.
 // Any other is at most as likely as the tokens that begin it, and the least of the list.
 // It gets zero, and the choice is settled if that can matter little. If spaced, a token's
-// leading space may be the chat template's.
+// leading space may be the chat template's, and so may a completion's.
 func weighFirstTokens(completions []string, top []sapwood.Token, spaced bool) (weights []float64, settled bool) {
 	least := 1.0 // of the listed probabilities
 	rest := 1.0  // of all the tokens that are not listed
@@ -118,10 +118,13 @@ func weighFirstTokens(completions []string, top []sapwood.Token, spaced bool) (w
 	weights = make([]float64, len(completions))
 	unknown := 0.0 // the most that the completions with no weight can have
 	for i, completion := range completions {
+		if spaced && !slices.Contains(completions, strings.TrimPrefix(completion, " ")) {
+			completion = strings.TrimPrefix(completion, " ")
+		}
 		bound := max(min(least, rest), 0)
 		for _, token := range top {
 			text := token.Text
-			if spaced && completion[0] != ' ' {
+			if spaced && !strings.HasPrefix(completion, " ") {
 				text = strings.TrimPrefix(text, " ")
 			}
 			if text == completion {

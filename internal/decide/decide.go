@@ -32,7 +32,8 @@ type Decider struct {
 	options   Options
 	questions recentQuestions
 	stances   once[*stanceProbe]
-	chatOnly  atomic.Bool // the model cannot go on from the start of a reply
+	// Whether the model cannot go on from the start of a reply. Some servers can, except after an image.
+	chatOnly, chatOnlyWithImages atomic.Bool
 }
 
 // New returns a decider that asks model.
@@ -72,11 +73,15 @@ func (d *Decider) decide(ctx context.Context, request sapwood.DecideRequest) (sa
 		readings = append(readings, r)
 	}
 
-	chatOnly := d.chatOnly.Load()
+	learned := &d.chatOnly
+	if in.images != nil {
+		learned = &d.chatOnlyWithImages
+	}
+	chatOnly := learned.Load()
 	usage, err := d.consult(ctx, readings, chatOnly)
 	if errors.Is(err, errors.ErrUnsupported) && !chatOnly {
 		usage, err = d.consult(ctx, readings, true)
-		d.chatOnly.Store(err == nil)
+		learned.Store(err == nil)
 	}
 	if err != nil {
 		return sapwood.Decision{}, err

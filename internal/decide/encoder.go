@@ -28,7 +28,7 @@ const (
 
 // opinionOf returns nil if the encoder has nothing to go on.
 func (d *Decider) opinionOf(ctx context.Context, q *question, in *input) (*opinion, error) {
-	if d.options.Embedder == nil || !q.usesEncoder() || !in.isLatin {
+	if d.options.Embedder == nil || !q.usesEncoder() || !in.isLatin || in.images != nil {
 		return nil, nil
 	}
 	m, err := d.metricOf(ctx, q)
@@ -40,7 +40,7 @@ func (d *Decider) opinionOf(ctx context.Context, q *question, in *input) (*opini
 		return nil, err
 	}
 	err = in.encode(ctx, d.options.Embedder)
-	if err != nil || in.vector == nil || in.images != nil {
+	if err != nil || in.vector == nil {
 		return nil, err
 	}
 

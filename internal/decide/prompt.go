@@ -18,7 +18,6 @@ type quiz struct {
 	task    string
 	lessons []lesson
 	asked   string
-	images  []sapwood.Image
 	labels  []string
 }
 
@@ -26,7 +25,7 @@ type quiz struct {
 // best, and in fewest tokens. As a chat, each lesson is a turn.
 func (z quiz) request(asChat bool) sapwood.ChooseRequest {
 	starts := distinctStarts(z.labels)
-	if asChat || z.images != nil {
+	if asChat {
 		return sapwood.ChooseRequest{Prompt: z.chat(), Completions: starts}
 	}
 	var list strings.Builder
@@ -50,13 +49,7 @@ func (z quiz) chat() sapwood.Prompt {
 		messages = append(messages, sapwood.Message{Role: sapwood.User, Content: l.asked})
 		messages = append(messages, sapwood.Message{Role: sapwood.Assistant, Content: l.answer})
 	}
-	for _, image := range z.images {
-		messages = append(messages, sapwood.Message{Role: sapwood.User, Image: image})
-	}
-	if z.images == nil {
-		messages = append(messages, sapwood.Message{Role: sapwood.User})
-	}
-	messages[len(messages)-1].Content = z.asked
+	messages = append(messages, sapwood.Message{Role: sapwood.User, Content: z.asked})
 	return sapwood.Chat(messages...)
 }
 
@@ -93,7 +86,7 @@ func sharedBytes(a, b string) (count int) {
 
 // quiz asks which of some options an input has, after the question's own lessons and some examples.
 func (q *question) quiz(in *input, options []int, examples []example) quiz {
-	z := quiz{task: q.task(options), lessons: slices.Clip(q.lessons()), asked: q.ask(in), images: in.images}
+	z := quiz{task: q.task(options), lessons: slices.Clip(q.lessons()), asked: q.ask(in)}
 	for _, e := range examples {
 		z.lessons = append(z.lessons, q.lessonOf(e))
 	}
@@ -101,10 +94,6 @@ func (q *question) quiz(in *input, options []int, examples []example) quiz {
 		z.labels = append(z.labels, q.labels[option])
 	}
 	z.labels = append(z.labels, q.noneLabels()...)
-	if in.images != nil && q.shape == inputFirst {
-		z.task = "Answer the question about the picture, with Yes or No, or with one of its options."
-		z.lessons = nil
-	}
 	return z
 }
 
@@ -163,9 +152,6 @@ func (q *question) ask(in *input) string {
 }
 
 func spellOut(in *input, question string) string {
-	if in.images != nil && in.text == "" {
-		return question
-	}
 	return fmt.Sprintf("Text: %s\nQuestion: %s\nAnswer:", in.shown, question)
 }
 

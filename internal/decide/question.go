@@ -55,7 +55,7 @@ type question struct {
 	spelling func() *spellingIndex
 	lessons  func() []lesson // those that are shown for every input
 	// The model's logits for an empty input, once it has given them. They differ with how it is asked.
-	emptyInList, emptyInChat atomic.Pointer[[]float64]
+	emptyText, blankImage struct{ inList, inChat atomic.Pointer[[]float64] }
 }
 
 func newQuestion(f form, key string, keep bool) *question {

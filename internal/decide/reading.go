@@ -46,6 +46,7 @@ func (d *Decider) begin(ctx context.Context, in *input, asked sapwood.Question) 
 	switch {
 	case err != nil:
 		return nil, err
+	case in.images != nil: // the model sees all the options
 	case r.opinion != nil && r.opinion.isClear(q, in):
 		r.probabilities = r.opinion.probabilities
 	case q.shape == shortlisted && r.opinion != nil:
@@ -108,12 +109,23 @@ func (r *reading) appendRequests(requests []sapwood.ChooseRequest, asChat bool) 
 		return len(requests) - 1
 	}
 	r.emptyAt, r.forbiddenAt = -1, -1
-	r.empty = &r.emptyInList
+	empties := &r.emptyText
+	if r.in.images != nil {
+		empties = &r.blankImage
+	}
+	r.empty = &empties.inList
 	if asChat {
-		r.empty = &r.emptyInChat
+		r.empty = &empties.inChat
+	}
+	if r.in.images != nil {
+		if r.HasNone && r.empty.Load() == nil {
+			r.emptyAt = add(r.imageRequest(blank(), asChat))
+		}
+		r.inputAt = add(r.imageRequest(r.in, asChat))
+		return requests
 	}
 	isFixed := len(r.candidates) == r.options()
-	if r.empty.Load() == nil && isFixed && r.in.images == nil {
+	if r.empty.Load() == nil && isFixed {
 		// It holds nothing that a person said, and all that every input's prompt starts with.
 		empty := r.quiz(textInput(""), upTo(r.options()), nil).request(asChat)
 		empty.Keep = r.keep

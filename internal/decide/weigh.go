@@ -30,6 +30,10 @@ const (
 
 // finish weighs the language model's choices together with the encoder's opinion.
 func (r *reading) finish(choices []sapwood.Choice) {
+	if r.in.images != nil {
+		r.finishImage(choices)
+		return
+	}
 	if r.emptyAt >= 0 {
 		empty := r.logitsOf(choices[r.emptyAt])
 		r.empty.Store(&empty)
@@ -69,7 +73,7 @@ func (r *reading) finish(choices []sapwood.Choice) {
 // shows in its answer to an empty input.
 func (r *reading) unbiased(choice sapwood.Choice) []float64 {
 	logits := r.logitsOf(choice)
-	if r.shape == shortlisted || r.in.images != nil {
+	if r.shape == shortlisted {
 		return logits
 	}
 	empty := *r.empty.Load()
