@@ -83,6 +83,10 @@ func (lease *Lease) Run(batch *op.Batch) (results []op.Result, err error) {
 	return results, nil
 }
 
+// Hurry makes the rest of the lease a decision. It is for a few short passes at the end of long
+// work, each of which would otherwise give way and wait for a turn.
+func (lease *Lease) Hurry() { lease.decision = true }
+
 // cut makes lease.part the batch for a stage's first chunk, and returns its work.
 func (lease *Lease) cut(batch *op.Batch, stage op.Stage) (work float64) {
 	program := lease.lane.program

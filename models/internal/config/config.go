@@ -26,6 +26,9 @@ type kind struct {
 	Quantization  map[string]any `json:"quantization_config"`
 	Causal        *bool          `json:"is_causal"`
 	Tied          *bool          `json:"tie_word_embeddings"` // overrules a text_config's
+	Text          struct {
+		ModelType string `json:"model_type"`
+	} `json:"text_config"`
 }
 
 // settings is the keys that several families have. A pointer is for a key whose null differs from its absence.
@@ -68,7 +71,7 @@ func Read(path string) (checkpoint.Config, error) {
 	}
 	s := f.defaults()
 	s.own = func(keys any) error {
-		if f.multimodal.is(k.ModelType, k.Architectures) {
+		if f.multimodal.is(k.ModelType, k.Architectures) || isVision(k.ModelType) {
 			keys = &textConfig{keys}
 		}
 		return modelfile.ReadJSON(path, keys)
@@ -99,6 +102,9 @@ func (k *kind) family() (*Family, error) {
 		return nil, ErrEncoder
 	}
 	f, err := familyInJSON(k.ModelType, k.Architectures)
+	if isVision(k.ModelType) {
+		f, err = familyOfVision(k.Text.ModelType)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -116,12 +116,13 @@ func familyInJSON(modelType string, classes []string) (*Family, error) {
 		supported = append(supported, f.class)
 	}
 	return nil, fmt.Errorf("the architecture %q (model_type %q) is not supported; use one of %s",
-		strings.Join(classes, ", "), modelType, strings.Join(supported, ", "))
+		strings.Join(classes, ", "), modelType, strings.Join(append(supported, visionClass), ", "))
 }
 
 // unnest takes a language model's tensors out of a multimodal model, as transformers 4 and 5 name them.
 var unnest = strings.NewReplacer(
-	"language_model.model.", "model.", "language_model.lm_head.", "lm_head.", "model.language_model.", "model.")
+	"language_model.model.", "model.", "language_model.lm_head.", "lm_head.", "model.language_model.", "model.",
+	"model.text_model.", "model.")
 
 // Tensor returns the name in [checkpoint.Tensors] of one in the safetensors of a model that [Read]
 // described, and what to add to its values.

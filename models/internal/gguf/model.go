@@ -54,6 +54,9 @@ func (f *File) Model() (checkpoint.Config, checkpoint.Tensors, error) {
 }
 
 func (f *File) family() (*config.Family, error) {
+	if f.text("general.architecture") == "clip" {
+		return nil, errors.New("this is a vision tower (mmproj), which is not read from GGUF; to see, name the model's safetensors release")
+	}
 	if kind := f.text("general.type"); kind != "" && kind != "model" {
 		return nil, fmt.Errorf("this file is of the type %.100q, not a model; name the model itself, with any adapter merged in", kind)
 	}
