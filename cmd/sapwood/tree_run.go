@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,17 +13,17 @@ import (
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml"
 	"github.com/sapwood/sapwood/tree/dialog"
-	"github.com/sapwood/sapwood/tree/standin"
 )
 
 // A treeRun opens models and voices as the chat does.
 type treeRun struct {
 	chat
-	nodes                         *nodeFiles
-	id                            *string
-	entries, standIns, properties []string
-	period                        time.Duration
-	showBoard                     bool
+	nodes               *nodeFiles
+	id                  *string
+	bindings            *bindFlags
+	entries, properties []string
+	period              time.Duration
+	showBoard           bool
 
 	building sync.Mutex // web visitors come at once
 	registry *btxml.Registry
@@ -38,11 +37,16 @@ func treeRunCommand() *cobra.Command {
 		Short: "Run a tree, and exit with 1 if it fails",
 		Long: `Ticks a tree until it ends. A model, a voice or a microphone is opened only if a node needs it.
 
+A program that is bound to a node reads the input ports as a line of JSON, prints lines of
+JSON for the output ports, and exits with 0 for Success or 1 for Failure. A halt sends it SIGTERM.
+
 A stand-in takes the place of a node or a subtree, and prints what it is asked to do.
 Its steps are for the first run, the second and so on, and the last one repeats. A step is
 success, failure, running, a time such as 2s, or failure:2s. The ID * is every node that
 has no code. One with children runs them in sequence.`,
 		Example: `  sapwood tree run chat.xml
+  sapwood tree run patrol.xml --bind 'Lift=./lift.py' --bind 'PathClear={condition: ./clear.py}'
+  sapwood tree run delivery.xml --bindings robot.yaml
   sapwood tree run patrol.xml --set laps=2 -s Drive=failure:1s,2s -s BatteryLow=failure -s '*'`,
 		Args: cobra.ExactArgs(1),
 	}
@@ -68,48 +72,48 @@ func newTreeRun(command *cobra.Command) *treeRun {
 	r := &treeRun{chat: chat{model: addAnyModelFlags(command), memory: addMemoryFlags(command)}, readErr: func() error { return nil }}
 	r.nodes = addNodesFlag(command)
 	r.id = addTreeFlag(command)
+	r.bindings = addBindFlags(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&r.entries, "set", nil, "write a blackboard entry first, as NAME=VALUE; may be repeated")
 	flags.StringArrayVar(&r.properties, "property", nil, "give a Conversation's tree.NAME a text, as NAME=TEXT; may be repeated")
-	flags.StringArrayVarP(&r.standIns, "stand-in", "s", nil, "stand in for a node, as ID or ID=STEP,STEP...; may be repeated")
 	return r
 }
 
 // read finds a file's mistakes, and what it needs, before anything slow.
-func (r *treeRun) read(name string) (_ btxml.Needs, err error) {
+func (r *treeRun) read(ctx context.Context, name string) (_ btxml.Needs, err error) {
 	if r.registry, r.document, err = r.nodes.read(name); err != nil {
 		return btxml.Needs{}, err
 	}
-	for _, flag := range r.standIns {
-		id, steps, _ := strings.Cut(flag, "=")
-		build, err := standin.New(cmp.Or(steps, "success"), func(line string) { fmt.Fprintln(stdout, printable(line)) })
-		if err != nil {
-			return btxml.Needs{}, fmt.Errorf("--stand-in %s: %w", id, err)
-		}
-		r.registry.StandIn(id, build)
+	if err := r.bindings.apply(ctx, r.registry); err != nil {
+		return btxml.Needs{}, err
 	}
 	if err := r.supply(btxml.Agent{}); err != nil {
 		return btxml.Needs{}, err
 	}
 	needs, err := r.registry.Needs(r.document, *r.id)
 	if errors.Is(err, btxml.ErrNoCode) {
-		return needs, fmt.Errorf("%w\n--nodes FILE declares your own nodes, and -s '*' stands in for them", err)
+		const advice = "--bind ID=PROGRAM runs a program for a node, --nodes FILE declares your own nodes, and -s '*' stands in for them"
+		return needs, errors.Join(err, r.bindings.checkUse(), errors.New(advice))
 	}
 	if _, isUnused := errors.AsType[*btxml.UnusedStandInError](err); isUnused {
 		return needs, fmt.Errorf("--stand-in: %w", err)
 	}
-	return needs, err
+	if err != nil {
+		return needs, err
+	}
+	return needs, r.bindings.checkUse()
 }
 
 func (r *treeRun) run(ctx context.Context, name string) (err error) {
 	defer r.close(&err)
-	needs, err := r.read(name)
+	needs, err := r.read(ctx, name)
 	if err != nil {
 		return err
 	}
 	if (r.web.on() || r.memory.resume != "") && !needs.Channel {
 		return errors.New("--web and --resume need a tree that has a Conversation")
 	}
+	defer closing(&err, &r.bindings.Set)
 	if r.web.on() {
 		return r.serveTree(ctx, needs)
 	}
@@ -119,6 +123,9 @@ func (r *treeRun) run(ctx context.Context, name string) (err error) {
 	}
 	running, err := r.build(services, nil)
 	if err != nil {
+		return err
+	}
+	if err := r.bindings.Connect(ctx, running.Board()); err != nil {
 		return err
 	}
 
@@ -134,6 +141,12 @@ func (r *treeRun) run(ctx context.Context, name string) (err error) {
 }
 
 func (r *treeRun) serveTree(ctx context.Context, needs btxml.Needs) error {
+	if len(r.bindings.ROS.Entries) > 0 {
+		return errors.New("with --web each visitor has a blackboard of their own, so ROS topics cannot be bound to entries")
+	}
+	if err := r.bindings.Connect(ctx, &tree.Blackboard{}); err != nil {
+		return err
+	}
 	var services btxml.Agent
 	model, err := r.addModel(ctx, needs, &services)
 	if err != nil {

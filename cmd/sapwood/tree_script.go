@@ -33,7 +33,7 @@ func treeTestCommand() *cobra.Command {
 
 func (r *treeRun) test(ctx context.Context, file string, names []string) (err error) {
 	defer r.close(&err)
-	needs, err := r.read(file)
+	needs, err := r.read(ctx, file)
 	if err != nil {
 		return err
 	}
@@ -75,8 +75,13 @@ func (r *treeRun) play(ctx context.Context, script *dialog.Script, services btxm
 		return err
 	}
 	defer closing(&err, services.Dialog.History)
+	defer closing(&err, &r.bindings.Set)
 	return script.Play(ctx, func(channel dialog.Channel, clock tree.Clock) (*tree.Tree, error) {
 		services.Channel = channel
-		return r.build(services, clock)
+		built, err := r.build(services, clock)
+		if err != nil {
+			return nil, err
+		}
+		return built, r.bindings.Connect(ctx, built.Board())
 	})
 }

@@ -92,7 +92,7 @@ func (c *process) run(ctx context.Context) (keeper.Outcome, error) {
 	stderr := &lineWriter{limit: maxTail, take: c.takeStderr}
 	outcome, err := keeper.Run(ctx, keeper.Command{
 		Args: c.args, Dir: c.Dir, Grace: c.Grace, Stdin: stdin, Stdout: stdout, Stderr: stderr,
-		Env: append(os.Environ(), "PYTHONUNBUFFERED=1"), // or Python holds its lines back from a pipe
+		Env: append(os.Environ(), "SAPWOOD_NODE="+c.id, "PYTHONUNBUFFERED=1"), // Python would hold its lines back from a pipe
 	})
 	stderr.flush()
 	if outcome.Code == 0 || outcome.Code == 1 { // otherwise half a line is not the news

@@ -153,7 +153,7 @@ func expectGone(t *testing.T, pids any) {
 
 func TestAnActionReadsItsPortsAndWritesItsOutputs(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, program.Action, shell(`cat > input; printf '{"feedback": "half way"}\r\n\n{"cuont": 1}\n{"count": 3.0}'`),
+	r := newRig(t, program.Action, shell(`cat > input; printf '{"feedback": "%s is up"}\r\n\n{"cuont": 1}\n{"count": 3.0}' $SAPWOOD_NODE`),
 		program.Options{}, `<Typed room="{said}" count="{count}"/>`)
 	must(t, r.Board().Assign("said", "101; $(touch hacked) \"é\"\nnext"))
 	r.expect(tree.Success)
@@ -163,7 +163,7 @@ func TestAnActionReadsItsPortsAndWritesItsOutputs(t *testing.T) {
 	if r.entry("count") != 3 {
 		t.Errorf("the count is %#v", r.entry("count"))
 	}
-	if got := r.reported(); !strings.Contains(got, "Typed: half way\n") || !strings.Contains(got, `"cuont" is dropped`) {
+	if got := r.reported(); !strings.Contains(got, "Typed: Typed is up\n") || !strings.Contains(got, `"cuont" is dropped`) {
 		t.Errorf("it reported %q", got)
 	}
 }
