@@ -30,7 +30,7 @@ func serveOrders(t *testing.T) string {
 			return "correct the destination", 1
 		case strings.Contains(text, "whoa"):
 			return "stop moving", 1
-		case strings.Contains(text, "rest"):
+		case strings.Contains(text, "done for"):
 			return "go back to the dock", 0.6
 		}
 		return sapwood.None, 1
@@ -73,6 +73,10 @@ func deliveryFlags(rosbridge string) []string {
 	return []string{"--bindings", delivery("robot.yaml"), "--bindings", delivery("nav2.yaml"), "--rosbridge", rosbridge}
 }
 
+func runDelivery(t *testing.T) []string {
+	return []string{"tree", "run", delivery("delivery.xml"), "--mute", "--model", serveOrders(t)}
+}
+
 func playDelivery(t *testing.T, modelFlags ...string) {
 	rosbridge, events := serveNav2(t)
 	args := append([]string{"tree", "test", delivery("delivery.xml"), delivery("orders.txt")}, deliveryFlags(rosbridge)...)
@@ -92,14 +96,15 @@ func TestTheDeliveryRobotFollowsItsScript(t *testing.T) { playDelivery(t, "--mod
 
 func TestTheDeliveryRobotStopsWhileItDrives(t *testing.T) {
 	rosbridge, events := serveNav2(t)
-	cmd := command(t, append([]string{"tree", "run", delivery("delivery.xml"), "--model", serveOrders(t)}, deliveryFlags(rosbridge)...)...)
+	cmd := command(t, append(runDelivery(t), deliveryFlags(rosbridge)...)...)
 	stdin, _ := cmd.StdinPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	for _, step := range [][2]string{
 		{"this goes to the ward", "driving"}, {"stop", "cancelled"},
-		{"this goes to the ward", "driving"}, {"no, the pharmacy", "cancelled"}, {"yes", "reached -2"},
+		{"this goes to the ward", "driving"}, {"no, the pharmacy", "cancelled"},
+		{"sorry, I meant the ward\nyes", "driving"}, {"whoa", "cancelled"},
 	} {
 		fmt.Fprintln(stdin, step[0])
 		select {
@@ -118,7 +123,7 @@ func TestTheDeliveryRobotStopsWhileItDrives(t *testing.T) {
 }
 
 func TestTheDeliveryRobotRunsWithoutROS(t *testing.T) {
-	out, errs := execute(t, 0, "go home\n", "tree", "run", delivery("delivery.xml"), "--bindings", delivery("robot.yaml"), "--model", serveOrders(t))
+	out, errs := execute(t, 0, "go home\n", append(runDelivery(t), "--bindings", delivery("robot.yaml"))...)
 	if !strings.Contains(out, "Docked.") || !strings.Contains(errs, "NavigateToPose: braked with 0.0 m to go") {
 		t.Errorf("it wrote %q and %q", out, errs)
 	}

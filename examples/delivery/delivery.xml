@@ -6,51 +6,48 @@
     <Parallel success_count="1" failure_count="1">
       <KeepRunningUntilFailure><Battery percent="{battery}"/></KeepRunningUntilFailure>
       <Conversation>
-        <Sequence>
-          <Tell text="Ready. I deliver to the lab, the pharmacy and the ward."/>
-          <Question name="order" loop="true">
-            <On intent="stop moving" examples="stop | halt | wait | hold it right there | don't move" preempt="true">
-              <Tell text="Stopped."/>
-            </On>
+        <Question name="order" loop="true" stay_on_last="true" prompts="I deliver to the lab, the pharmacy and the ward. | What next?">
+          <On intent="stop moving" examples="stop | halt | wait | hold it right there | don't move" preempt="true">
+            <Tell text="Stopped."/>
+          </On>
 
-            <On intent="deliver something" examples="take this to the lab | bring these to the pharmacy | this goes to the ward"
-                one_of="place=lab/laboratory, pharmacy, ward">
-              <SubTree ID="Deliver"/>
-            </On>
+          <On intent="deliver something" examples="take this to the lab | bring these to the pharmacy | this goes to the ward"
+              one_of="place=lab/laboratory, pharmacy, ward">
+            <SubTree ID="Deliver"/>
+          </On>
 
-            <!-- A correction pre-empts too, so the robot stands still while it asks. -->
-            <On intent="correct the destination" examples="no, the pharmacy | sorry, I meant the ward | take it to the lab instead"
-                one_of="place=lab/laboratory, pharmacy, ward" preempt="true">
+          <!-- A correction pre-empts too, so the robot stands still while it asks. -->
+          <On intent="correct the destination" examples="no, the pharmacy | sorry, I meant the ward | take it to the lab instead"
+              one_of="place=lab/laboratory, pharmacy, ward" preempt="true">
+            <Fallback>
+              <Question name="confirm" prompts="To the {{ context.place }} instead?">
+                <On intent="yes" examples="yes | that's right"><SubTree ID="Deliver"/></On>
+                <On intent="no" examples="no | that's wrong"><AlwaysFailure/></On>
+              </Question>
+              <Tell text="Then I'll wait here."/>
+            </Fallback>
+          </On>
+
+          <On intent="go back to the dock" examples="go and recharge | go home | you can go now">
+            <Sequence>
+              <Tell text="Going to the dock."/>
               <Fallback>
-                <Question name="confirm" prompts="To the {{ context.place }} instead?">
-                  <On intent="yes" examples="yes | that's right"><SubTree ID="Deliver"/></On>
-                  <On intent="no" examples="no | that's wrong"><AlwaysFailure/></On>
-                </Question>
-                <Tell text="Then I'll wait here."/>
+                <Sequence>
+                  <SubTree ID="Trip" place="dock"/>
+                  <Tell text="Docked."/>
+                </Sequence>
+                <Tell text="I could not get to the dock."/>
               </Fallback>
-            </On>
+            </Sequence>
+          </On>
 
-            <On intent="go back to the dock" examples="go and recharge | go home | you can go now">
-              <Sequence>
-                <Tell text="Going to the dock."/>
-                <Fallback>
-                  <Sequence>
-                    <SubTree ID="Trip" place="dock"/>
-                    <Tell text="Docked."/>
-                  </Sequence>
-                  <Tell text="I could not get to the dock."/>
-                </Fallback>
-              </Sequence>
-            </On>
+          <On intent="ask about the battery" examples="how is your battery | how much charge is left">
+            <Tell text="{% if volatile.battery %}I have {{ volatile.battery }} percent.{% else %}I cannot tell yet.{% end %}"/>
+          </On>
 
-            <On intent="ask about the battery" examples="how is your battery | how much charge is left">
-              <Tell text="{% if volatile.battery %}I have {{ volatile.battery }} percent.{% else %}I cannot tell yet.{% end %}"/>
-            </On>
-
-            <OnUnsure><Tell text="Did you mean: {{ context.guess }}?"/></OnUnsure>
-            <Helper><Tell text="Sorry? Say, for example: take this to the lab."/></Helper>
-          </Question>
-        </Sequence>
+          <OnUnsure><Tell text="Did you mean: {{ context.guess }}?"/></OnUnsure>
+          <Helper><Tell text="Sorry? Say, for example: take this to the lab."/></Helper>
+        </Question>
       </Conversation>
     </Parallel>
   </BehaviorTree>

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -289,6 +290,24 @@ func TestAProgramThatExitsLeavesNothingBehind(t *testing.T) {
 	r := newRig(t, program.Action, shell(family), program.Options{Grace: 50 * time.Millisecond}, `<Work pids="{pids}"/>`)
 	r.expect(tree.Success)
 	expectGone(t, r.entry("pids"))
+}
+
+// "kill -9 $(pidof sapwood)" would find the keepers too.
+func TestAProgramsGroupEndsWithItsKeeper(t *testing.T) {
+	t.Parallel()
+	script := `mkfifo held; sleep 20 3<> held & exec 4< held; echo "{\"keeper\": $PPID}"; wait`
+	r := newRig(t, program.Action, shell(script), program.Options{}, `<Work keeper="{keeper}"/>`)
+	keeper := r.await("keeper")
+	held, err := os.Open(filepath.Join(r.dir, "held"))
+	must(t, err)
+	defer held.Close()
+	must(t, syscall.Kill(int(keeper.(float64)), syscall.SIGKILL))
+	must(t, held.SetDeadline(time.Now().Add(5*time.Second)))
+	if _, err := held.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+		t.Errorf("the program's child still has its pipe open: %v", err)
+	}
+	_, err = r.finish()
+	expectError(t, err, "keeper process ended without a report")
 }
 
 func TestNoNodeStartsAProgramUntilItsHaltedRunHasGone(t *testing.T) {

@@ -93,12 +93,31 @@ func start(dir string, args []string) (pid int, err error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return 0, os.NewSyscallError("prctl", err)
 	}
-	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{
+	pid, err = syscall.ForkExec(args[0], args, &syscall.ProcAttr{
 		Dir:   dir,
 		Env:   os.Environ(),
 		Files: []uintptr{0, 1, 2},
 		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
 	})
+	if err == nil {
+		killGroupAtExit(pid)
+	}
+	return pid, err
+}
+
+// killGroupAtExit is for a keeper that is itself killed. When one end of a pipe closes, the
+// kernel signals the owner of the other, and the owner can be a group and the signal SIGKILL.
+// It is a second line of defence, so the program goes on if the kernel refuses.
+func killGroupAtExit(group int) {
+	ends := make([]int, 2)
+	if syscall.Pipe2(ends, syscall.O_CLOEXEC) != nil {
+		return
+	}
+	for _, end := range ends {
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETOWN, -group)
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETSIG, int(unix.SIGKILL))
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETFL, unix.O_ASYNC)
+	}
 }
 
 // reap returns when no child is left. It closes exited if the program leaves some behind.
