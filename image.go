@@ -57,6 +57,9 @@ func (i Image) isFrame() bool { return i.width > 0 }
 // It costs nothing to call.
 func (i Image) Sum() [sha256.Size]byte { return i.sum }
 
+// Len returns how many bytes the image holds in memory: those of its file, or three for each pixel.
+func (i Image) Len() int { return len(i.data) }
+
 // Bytes returns a copy of the file. An image that was made from pixels is encoded at each call: as
 // PNG, or as JPEG where it has so many pixels that a PNG might pass 20 MiB.
 func (i Image) Bytes() []byte {

@@ -57,14 +57,12 @@ type message struct {
 	Content string       `json:"content"`
 	// Image names the image by its SHA-256, which is all that a replay needs of it.
 	Image string `json:"image,omitempty"`
+
+	pixels sapwood.Image // only while the call is made
 }
 
 func recordMessage(m sapwood.Message) message {
-	recorded := message{Role: m.Role, Content: m.Content}
-	if !m.Image.IsZero() {
-		recorded.Image = fmt.Sprintf("%s sha256:%x", m.Image.MediaType(), m.Image.Sum())
-	}
-	return recorded
+	return message{Role: m.Role, Content: m.Content, Image: nameOf(m.Image), pixels: m.Image}
 }
 
 type answer struct {

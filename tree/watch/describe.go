@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sapwood/sapwood"
 )
 
 const (
@@ -17,6 +19,9 @@ const (
 // describe shows a value of the user's. Unlike fmt, it stops early in a camera
 // frame or a cycle, and follows no pointer: what that leads to may be changing.
 func describe(value any) string {
+	if value == (sapwood.Image{}) {
+		return "no image"
+	}
 	var d description
 	d.add(reflect.ValueOf(value), 0)
 	return clip(d.String(), maxValue)

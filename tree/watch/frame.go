@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
 )
 
@@ -29,8 +30,12 @@ type frame struct {
 
 	Entries []boardRow `json:"entries"`
 	Unshown int        `json:"unshown"` // entries past the limit
+	Linked  []string   `json:"linked"`  // the values of the entries that ports name
 	Calls   []summary  `json:"calls"`
-	Whole   []entry    `json:"whole,omitempty"` // the calls, in the last frame, after which a page cannot ask for them
+
+	// The last frame has the calls and their images, since a page cannot ask for them afterwards.
+	Whole    []entry           `json:"whole,omitempty"`
+	Previews map[string][]byte `json:"previews,omitempty"`
 }
 
 type boardRow struct {
@@ -40,6 +45,7 @@ type boardRow struct {
 	Value       string `json:"value"`
 	Writes      uint64 `json:"writes"`
 	Description string `json:"description,omitempty"`
+	Image       string `json:"image,omitempty"` // its name, if the value is one
 }
 
 const maxEntries = 1000
@@ -53,19 +59,26 @@ func (w *Watcher) frame(v *view) *frame {
 	f.Calls = each(calls, func(e entry) summary { return e.summary })
 	if f.Ended {
 		f.Whole = calls
+		f.Previews = w.journal.previews()
 	}
 	if err := w.trouble(); err != nil {
 		f.Trouble = err.Error()
 	}
 	f.addStandstill(v)
 	f.addStatuses(v)
-	f.addBoard("", v.tree.Board())
-	for _, place := range v.tree.Places() {
-		if _, isSubTree := place.Node().Scope(); isSubTree {
-			f.addBoard(place.Path(), place.Children()[0].Board())
-		}
+	for scope, board := range v.boards {
+		f.addBoard(scope, board)
 	}
+	f.Linked = each(v.outline().links, link.describe)
 	return f
+}
+
+func (l link) describe() string {
+	entry, _ := l.board.Lookup(l.entry)
+	if entry.Writes == 0 {
+		return "unset"
+	}
+	return describe(entry.Value)
 }
 
 // addStandstill shows a hold or a pause only once the actions have been halted.
@@ -116,7 +129,11 @@ func (f *frame) addBoard(scope string, board *tree.Blackboard) {
 			f.Unshown++
 			continue
 		}
-		f.Entries = append(f.Entries, boardRow{scope, entry.Name, entry.Type.String(), describe(entry.Value), entry.Writes, entry.Description})
+		image, _ := entry.Value.(sapwood.Image)
+		f.Entries = append(f.Entries, boardRow{
+			Scope: scope, Name: entry.Name, Type: entry.Type.String(), Value: describe(entry.Value),
+			Writes: entry.Writes, Description: entry.Description, Image: nameOf(image),
+		})
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/sapwood/sapwood"
 )
 
 // What the page keeps of the calls. A recording keeps everything.
@@ -25,6 +27,8 @@ type journal struct {
 	count  int
 	recent [recentCalls]*entry // a ring
 	latest map[int]*entry      // by place
+	// images are those of the calls, by name, as far as they fit. It is nil until a page is served.
+	images map[string]sapwood.Image
 }
 
 // An entry's fields are replaced under the journal's lock, and never changed in place.
@@ -73,7 +77,27 @@ func (j *journal) open(place int, call *call) *entry {
 	j.count++
 	e.ID = j.count
 	j.recent[e.ID%recentCalls], j.latest[place] = e, e
+	if j.images != nil {
+		j.keepImages(call.Request.Messages)
+	}
 	return e
+}
+
+func (j *journal) startKeepingImages() {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.images == nil {
+		j.images = map[string]sapwood.Image{}
+	}
+}
+
+// byWorth returns each node's latest call and then the recent ones, each the newest first. The lock is held.
+func (j *journal) byWorth() []*entry {
+	calls := slices.SortedFunc(maps.Values(j.latest), func(a, b *entry) int { return b.ID - a.ID })
+	for id := j.count; id > max(j.count-recentCalls, 0); id-- {
+		calls = append(calls, j.recent[id%recentCalls])
+	}
+	return calls
 }
 
 func (j *journal) close(e *entry, call *call) summary {
@@ -107,10 +131,8 @@ func (j *journal) entries() []entry {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	var entries []entry
-	for _, e := range slices.AppendSeq(slices.Clone(j.recent[:]), maps.Values(j.latest)) {
-		if e != nil {
-			entries = append(entries, *e)
-		}
+	for _, e := range j.byWorth() {
+		entries = append(entries, *e)
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return a.ID - b.ID })
 	return slices.CompactFunc(entries, func(a, b entry) bool { return a.ID == b.ID })
@@ -133,10 +155,7 @@ func shownPrompt(request request) []message {
 			shown = append(shown, message{Content: "… earlier messages are not shown"})
 			break
 		}
-		if part.Image != "" {
-			part.Content = "[" + clip(part.Image, 30) + "]\n" + part.Content
-		}
-		shown = append(shown, message{Role: part.Role, Content: clipStart(part.Content, room)})
+		shown = append(shown, message{Role: part.Role, Content: clipStart(part.Content, room), Image: part.Image})
 		room -= len(part.Content)
 	}
 	slices.Reverse(shown)

@@ -28,6 +28,8 @@ func TestPageInABrowser(t *testing.T) {
 		"a rerun replaces the last run, and keeps its breakpoints": testReruns,
 		"a replay is not live, nor is a tree that is not ticked":   testReplay,
 		"a program that is silent or gone is not live":             testSilence,
+		"a frame is beside its decision":                           testCamera,
+		"Nav2's names and ports are whole, and are found":          testNav2,
 		"seven tabs do not block a step":                           testManyTabs,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -20,6 +20,8 @@ func (w *Watcher) handler() http.Handler {
 	mux.Handle("GET /", http.FileServerFS(page))
 	mux.HandleFunc("GET /events", w.serveEvents)
 	mux.HandleFunc("GET /calls/{id}", w.serveCall)
+	mux.HandleFunc("GET /image", w.serveImage)
+	mux.HandleFunc("GET /entry-image", w.serveEntryImage)
 	mux.HandleFunc("POST /debug/{command}", w.serveCommand)
 	return mux
 }
@@ -60,7 +62,7 @@ func (w *Watcher) serveEvents(out http.ResponseWriter, r *http.Request) {
 		state = w.runState()
 	}
 	view := w.view.Load()
-	for open := send("tree", marshal(each(view.tree.Places(), shapeOf))); open; {
+	for open := send("tree", marshal(view.outline().shapes)); open; {
 		frame, stale, ended := w.nextFrame(view)
 		open = send("frame", frame) && !ended && wait(stale)
 	}

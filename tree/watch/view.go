@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,7 +17,8 @@ type view struct {
 	began    time.Time
 	reporter *reporter
 	debugger debugger
-	nodes    []nodeView // by place
+	nodes    []nodeView     // by place
+	outline  func() outline // made for the first page
 
 	ticks         atomic.Uint64 // finished
 	last, slowest atomic.Int64  // nanoseconds in a tick that was not held
@@ -52,10 +54,23 @@ type fault struct {
 func newView(watched *tree.Tree, began time.Time, reporter *reporter) *view {
 	places := len(watched.Places())
 	v := &view{tree: watched, began: began, reporter: reporter, nodes: make([]nodeView, places)}
+	v.outline = sync.OnceValue(func() outline { return outlineOf(watched) })
 	v.debugger.breakpoints = make([]atomic.Bool, places)
 	v.started.Store(watched.Places()[0].Status() == tree.Running)
 	v.lastActive.Store(int64(time.Since(began)))
 	return v
+}
+
+// boards yields the tree's blackboard, and then each subtree's with its path.
+func (v *view) boards(yield func(string, *tree.Blackboard) bool) {
+	if !yield("", v.tree.Board()) {
+		return
+	}
+	for _, place := range v.tree.Places() {
+		if _, isSubTree := place.Node().Scope(); isSubTree && !yield(place.Path(), place.Children()[0].Board()) {
+			return
+		}
+	}
 }
 
 func (v *view) observer() tree.Observer {

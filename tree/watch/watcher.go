@@ -46,6 +46,8 @@ type Watcher struct {
 	handover *handover
 	frames   frames
 
+	previewer previewer
+
 	run       run
 	replaying atomic.Bool
 	cause     firstError // given to CloseWithError
@@ -133,6 +135,7 @@ func (w *Watcher) serve(address string) (url string, err error) {
 		return "", err
 	}
 	w.sites = append(w.sites, site)
+	w.journal.startKeepingImages()
 	if site.FixedPort {
 		w.handover.begin()
 	}

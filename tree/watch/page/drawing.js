@@ -42,9 +42,9 @@ export function plant(shapes) {
   fit();
 }
 
-// detailOf gives a card's second line: its kind, or else its parameters.
+// detailOf gives a card's second line: its kind, or else its ports.
 function detailOf(node) {
-  return node.name ? node.kind : (node.parameters ?? []).map(([, value]) => value).join(', ');
+  return node.name ? node.kind : (node.ports ?? []).filter(port => !port.leftOut).map(port => port.text).join(', ');
 }
 
 const ruler = document.createElement('canvas').getContext('2d');
@@ -52,7 +52,7 @@ const ruler = document.createElement('canvas').getContext('2d');
 function widthOf(node, style) {
   const measure = (text, font) => (ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`, ruler.measureText(text).width);
   node.text ??= {label: measure(node.label, '500 13px'), detail: Math.max(measure(detailOf(node), '11px'), iconOf(node) === '✦' ? 135 : 0)};
-  const text = style === 'roomy' ? Math.min(Math.max(node.text.label, node.text.detail), 220) + 10 : Math.min(node.text.label, 160);
+  const text = style === 'roomy' ? Math.min(Math.max(node.text.label, node.text.detail), 220) + 10 : Math.min(node.text.label, 220);
   return 2 * Math.ceil((text + 50 + (node.folded ? 16 + 7 * String(node.size - 1).length : 0)) / 2);
 }
 

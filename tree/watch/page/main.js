@@ -5,6 +5,7 @@ import * as breakpoints from './breakpoints.js';
 import * as camera from './camera.js';
 import * as decisions from './decisions.js';
 import * as drawing from './drawing.js';
+import * as find from './find.js';
 import * as selection from './selection.js';
 import * as status from './status.js';
 import {byId} from './show.js';
@@ -62,7 +63,7 @@ function showFrame() {
 }
 
 function paint(frame) {
-  for (const part of [drawing, decisions, board, selection]) part.update(frame);
+  for (const part of [drawing, decisions, board, selection, find]) part.update(frame);
 }
 
 // Commands go one at a time, to arrive in order. If one fails, the stream has failed too, and says so.

@@ -1,32 +1,50 @@
-// Selects a node, by pointer, key or search, and shows its details.
+// Selects a node, and shows its details and ports.
 
 import * as decisions from './decisions.js';
 import * as drawing from './drawing.js';
-import {byId, count, element, setText} from './show.js';
+import {breakable, byId, count, element, setText} from './show.js';
 
 export let selected;
 let tally, breakButton;
+let listed = []; // the selected node's ports that have a row
+let linked = []; // the values of the entries that ports name
+
+export const valueOf = port => linked[port.link];
+const isAbsent = port => port.leftOut && !port.text;
 
 export function select(node) {
   if (selected) selected.card.ariaSelected = null;
   selected = node;
   byId('selection').hidden = !node;
+  byId('selection').classList.toggle('asks', Boolean(node?.call));
   decisions.choose(node?.call ? {place: node.id} : {});
   if (!node) return byId('nodes').removeAttribute('aria-activedescendant');
 
   drawing.reveal(node);
   node.card.ariaSelected = true;
   byId('nodes').setAttribute('aria-activedescendant', node.card.id);
+  const ports = node.ports ?? [];
+  const absent = ports.filter(isAbsent).map(port => element('span', 'name', port.name));
+  listed = ports.filter(port => !isAbsent(port));
   [tally, breakButton] = [element('p', 'facts'), element('button', 'break')];
   byId('selection').replaceChildren(
     element('h3', '', element('span', '', node.label), breakButton), tally,
-    ...(node.parameters ?? []).map(([name, value]) => element('code', '', `${name} = ${value}`)),
+    element('div', 'ports', ...listed.map(portRow), absent.length && element('p', 'port absent', 'Not given:', ...absent)),
     element('p', 'facts', `${node.kind} at ${node.path}`));
   update();
 }
 
-export function update() {
+function portRow({name, text, leftOut}) {
+  const given = element('span', 'given', element('code', '', ...breakable(text)), leftOut && element('i', '', 'by default'), element('code', 'value'));
+  const row = element('div', 'port', element('span', 'name', ...breakable(name)), given);
+  row.tabIndex = 0; // focus shows all of a long value
+  return row;
+}
+
+export function update(frame) {
+  if (frame) linked = frame.linked ?? [];
   if (!selected?.counts) return;
+  byId('selection').querySelectorAll('.value').forEach((value, i) => setText(value, valueOf(listed[i]) ?? ''));
   const [successes, failures, halts] = selected.counts.map(count);
   setText(tally, `${selected.status} · succeeded ${successes} · failed ${failures} · halted ${halts}`);
   setText(breakButton, selected.breakpoint ? 'Clear the breakpoint' : 'Break when it starts');
@@ -43,23 +61,3 @@ export function seek(matches, after = selected?.id ?? -1) {
   if (found.length) select(found.find(node => node.id > after) ?? found[0]);
   return found.length > 0;
 }
-
-const find = byId('find');
-const sought = node => `${node.name} ${node.kind}`.toLowerCase().includes(find.value.trim().toLowerCase());
-
-// Finding waits for a pause in the typing, or it would unfold a match for every letter.
-let pending;
-function findFrom(after) {
-  clearTimeout(pending);
-  pending = null;
-  find.ariaInvalid = find.value !== '' && !seek(sought, after);
-}
-
-find.oninput = () => {
-  clearTimeout(pending);
-  pending = setTimeout(findFrom, 400, -1);
-};
-find.onkeydown = event => {
-  if (event.key === 'Enter') findFrom(pending ? -1 : selected?.id);
-  if (event.key === 'Escape') byId('nodes').focus({preventScroll: true});
-};

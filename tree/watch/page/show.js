@@ -9,6 +9,9 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+// breakable lets a long name wrap after each of its words.
+export const breakable = name => name.split(/(?<=[_/.])/).flatMap(word => [word, document.createElement('wbr')]);
+
 // setText leaves equal text alone, so that it can be selected and copied.
 export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
