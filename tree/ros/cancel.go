@@ -84,6 +84,7 @@ func (g *goal) cancelOrphan() {
 			return
 		}
 	}
+	g.abandoned.Store(true)
 	c.config.Logger.Warn(g.errUnended().Error())
 }
 

@@ -129,7 +129,7 @@ func (c *Client) Close() error {
 		case <-g.over.Done():
 		case <-patience.Done():
 		}
-		if g.over.Err() == nil {
+		if g.over.Err() == nil || g.abandoned.Load() {
 			unended = append(unended, g.errUnended())
 		}
 	}

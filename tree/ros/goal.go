@@ -24,6 +24,7 @@ type goal struct {
 	unblocked context.Context
 	unblock   context.CancelFunc
 	accepted  atomic.Bool // feedback has come, which is the only sign that rosbridge gives
+	abandoned atomic.Bool // it is over only in that nothing more can be done
 
 	answer  chan outcome // from rosbridge
 	outcome chan outcome // for the node, which takes the first

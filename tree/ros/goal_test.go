@@ -214,6 +214,17 @@ func TestALostConnectionIsAnErrorAndItsGoalIsCancelled(t *testing.T) {
 	}
 }
 
+func TestCloseReportsAGoalThatItCouldNotReach(t *testing.T) {
+	t.Parallel()
+	r := newRobot(t, rostest.Options{})
+	r.Action("/drive", rostest.Action{Type: driveType, Run: driveUntilCancelled})
+	r.connect(drive+"timeout: 500ms", `<Drive left="{left}"/>`)
+	r.start()
+	r.awaitEntry("left", 3.0)
+	r.Drop()
+	wantError(t, r.client.Close(), "a goal of /drive may still be running")
+}
+
 // halts starts and halts a goal, and returns the time from each halt to its cancellation's arrival, in order.
 func halts(t testing.TB, count int) (r *robot, times []time.Duration) {
 	running := make(chan struct{})

@@ -35,8 +35,8 @@ const topicMessages = ""
 func (c *Client) dial(ctx context.Context) (*socket, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: c.dialWatched}
-	conn, _, err := websocket.Dial(ctx, c.config.URL, &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // conn has it
+	direct := &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: c.dialWatched}}
+	conn, _, err := websocket.Dial(ctx, c.config.URL, &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // conn has it
 	if err != nil {
 		return nil, fmt.Errorf("%w at %s: %w", ErrLost, c.address, err)
 	}
