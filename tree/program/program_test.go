@@ -51,7 +51,8 @@ type rig struct {
 	reports strings.Builder
 }
 
-const models = `<TreeNodesModel><Action ID="Typed"><input_port name="room" type="std::string"/><input_port name="laps" type="int" default="2"/>
+const models = `<TreeNodesModel><Action ID="Typed"><input_port name="room" type="std::string"/>
+<input_port name="laps" type="int" default="2"/>
 <output_port name="count" type="int"/></Action></TreeNodesModel>`
 
 func newRig(t testing.TB, bind form, command []string, options program.Options, nodes string) *rig {
@@ -186,7 +187,8 @@ func TestAModelInGoCanBeAProgram(t *testing.T) {
 
 func TestPythonsLinesArriveWithoutAFlush(t *testing.T) {
 	t.Setenv("PYTHONUNBUFFERED", "")
-	r := newRig(t, program.Action, python(`print(json.dumps({"height": 0.2})); time.sleep(600)`), program.Options{}, `<Work height="{height}"/>`)
+	r := newRig(t, program.Action, python(`print(json.dumps({"height": 0.2})); time.sleep(600)`),
+		program.Options{}, `<Work height="{height}"/>`)
 	if got := r.await("height"); got != 0.2 {
 		t.Errorf("the height is %v", got)
 	}

@@ -83,15 +83,16 @@ func (r *resident) start(place *tree.Place) {
 func (r *resident) checkWait(waited time.Duration, last answer, isFresh bool) error {
 	switch {
 	case !r.started && waited > r.StartTimeout && r.isAsked:
-		return r.process.errorf(`has not answered in its first %v; it must print and flush {"success": true} or false for each line`, r.StartTimeout)
+		return r.process.errorf(`has not answered in its first %v; it must print and flush "success" for each line`, r.StartTimeout)
 	case !r.started && waited > r.StartTimeout:
-		return r.process.errorf("has printed nothing in its first %v; it must flush each line, and its inputs must not keep changing", r.StartTimeout)
+		return r.process.errorf("has printed nothing in its first %v; it must flush, and its inputs must hold still", r.StartTimeout)
 	case !r.started || waited <= r.Timeout:
 		return nil
 	case isFresh:
-		return r.process.errorf("has had new inputs before each answer for %v; to take an answer to slightly older ones, allow lag", r.Timeout)
+		return r.process.errorf("has had new inputs before each answer for %v; to take such answers, allow lag", r.Timeout)
 	case r.isAsked && last.asked.After(r.began) && last.took > r.MaxAge/2:
-		return r.process.errorf("takes %v to answer, which is too long for a max age of %v", last.took.Round(time.Millisecond), r.MaxAge)
+		took := last.took.Round(time.Millisecond)
+		return r.process.errorf("takes %v to answer, which is too long for a max age of %v", took, r.MaxAge)
 	}
 	return r.process.errorf("has gone silent, and has given no fresh answer for %v", r.Timeout)
 }

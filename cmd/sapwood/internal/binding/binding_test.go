@@ -57,7 +57,8 @@ func TestALaterBindingReplacesAnEarlierOne(t *testing.T) {
 	}
 	var s Set
 	for _, text := range []string{
-		"programs: {A: ./lift, B: ./lift}\nros: {url: 'ws://127.0.0.1:1', nodes: {C: {service: c}, D: {service: d}}, entries: {x: {topic: x}}}",
+		"programs: {A: ./lift, B: ./lift}\n" +
+			"ros: {url: 'ws://127.0.0.1:1', nodes: {C: {service: c}, D: {service: d}}, entries: {x: {topic: x}}}",
 		"programs: {C: cat}\nros: {nodes: {B: {service: b}, E: {service: e}}, entries: {y: {topic: y}}}",
 	} {
 		if err := s.AddFile(text, dir); err != nil {

@@ -63,7 +63,8 @@ var (
 // split takes a shell's quotes, and refuses the rest of its syntax, which would reach the program as words.
 func split(text string) (command, error) {
 	if found := shellSyntax.FindString(quoted.ReplaceAllString(text, "_")); found != "" {
-		return nil, fmt.Errorf("no shell runs the command, so %q means nothing; put the command in a script, or quote the word", strings.TrimSpace(found))
+		found = strings.TrimSpace(found)
+		return nil, fmt.Errorf("no shell runs the command, so %q means nothing; put the command in a script, or quote the word", found)
 	}
 	words, err := shellquote.Split(text)
 	if err != nil {

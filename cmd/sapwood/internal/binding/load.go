@@ -40,7 +40,7 @@ var rewordings = []struct {
 	{regexp.MustCompile(`^cannot construct .*`), "names and values belong here, each as NAME: VALUE with a space after the colon"},
 	{regexp.MustCompile(`^found character that cannot start.*`), "YAML allows no tab as an indent, and no ` or @ at the start of a word"},
 	{regexp.MustCompile(`^mapping values are not allowed.*`),
-		"a colon is out of place; check the indents, and the line before for a // comment or a no-break space, or quote a text that has a colon"},
+		"a colon is out of place; look for a wrong indent, a // comment, a no-break space, or a text that needs quotes"},
 	{regexp.MustCompile(`^yaml: no documents.*`), "it is empty"},
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	socketFD   = 3
 	// orphanGrace is enough to cut a motor, and too little to meet a restarted tree's programs.
 	orphanGrace = 250 * time.Millisecond
+	// searchDelay lets a halted program have the CPU before the search for those outside its group does.
+	searchDelay = 10 * time.Millisecond
 )
 
 func init() {
@@ -39,15 +42,23 @@ func init() {
 // keep is the whole life of a keeper. It runs on the main thread, as every init does,
 // which the parent-death signal needs.
 func keep(socket *os.File, grace time.Duration, dir string, args []string) Outcome {
-	halted := make(chan os.Signal, 1)
-	signal.Notify(halted, syscall.SIGTERM) // as from a service manager, which signals every process
-	orphaned := make(chan struct{})
-	go listen(socket, halted, orphaned)
-
+	terminated := make(chan os.Signal, 1)
+	signal.Notify(terminated, syscall.SIGTERM) // as from a service manager, which signals every process
 	pid, err := start(dir, args)
 	if err != nil {
 		return Outcome{Code: -1, Cause: "did not start: " + err.Error()}
 	}
+	halted := make(chan struct{})
+	halt := sync.OnceFunc(func() {
+		close(halted)
+		_ = syscall.Kill(-pid, syscall.SIGTERM) // it may have gone by now
+	})
+	go func() {
+		<-terminated
+		halt()
+	}()
+	orphaned := make(chan struct{})
+	go listen(socket, halt, orphaned)
 	exited := make(chan struct{})
 	gone := make(chan struct{})
 	var status syscall.WaitStatus
@@ -58,15 +69,21 @@ func keep(socket *os.File, grace time.Duration, dir string, args []string) Outco
 
 	select {
 	case <-halted:
-		_ = syscall.Kill(-pid, syscall.SIGTERM) // at once, since finding the others takes a while
-		signalDescendants(syscall.SIGTERM, pid)
-		// Even if it exits with 0, it has not done its work.
-		return Outcome{-1, "was stopped", killAfter(grace, orphaned, gone)}
+		select {
+		case <-gone:
+		case <-time.After(searchDelay):
+			signalDescendants(syscall.SIGTERM, pid)
+		}
 	case <-exited:
 		signalDescendants(syscall.SIGTERM, 0)
 	case <-gone:
 	}
 	forced := killAfter(grace, orphaned, gone)
+	select {
+	case <-halted: // even if it has exited with 0, it has not done its work
+		return Outcome{-1, "was stopped", forced}
+	default:
+	}
 	if status.Signaled() {
 		return Outcome{-1, fmt.Sprintf("was ended by %s (%v)", unix.SignalName(status.Signal()), status.Signal()), forced}
 	}
@@ -74,13 +91,10 @@ func keep(socket *os.File, grace time.Duration, dir string, args []string) Outco
 }
 
 // listen takes a byte for a halt, and the socket's end for the death of its other side.
-func listen(socket *os.File, halted chan<- os.Signal, orphaned chan<- struct{}) {
+func listen(socket *os.File, halt func(), orphaned chan<- struct{}) {
 	for {
 		_, err := socket.Read(make([]byte, 1))
-		select {
-		case halted <- syscall.SIGTERM:
-		default:
-		}
+		halt()
 		if err != nil {
 			time.Sleep(orphanGrace)
 			close(orphaned)
