@@ -92,4 +92,3 @@ func (s settings) builder(dir string, report func(id, line string)) (builder, er
 	}
 	return program.Action(s.Action, options)
 }
-
