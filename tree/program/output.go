@@ -18,11 +18,13 @@ import (
 
 const (
 	maxLine       = 32 << 20 // bytes; the largest image is 27 MiB in base64
-	maxLineRate   = 10_000   // a second, on standard output
+	maxLineRate   = 10_000   // a second, on each stream
 	maxReportRate = 200      // lines of standard error that are passed on in a second
 	maxTail       = 4 << 10  // bytes of standard error that an error holds
 	maxUnknown    = 20       // names that are no port's, of which a run warns
 )
+
+var errFlood = fmt.Errorf("floods its output, with more than the limit of %d lines a second", maxLineRate)
 
 // A lineWriter hands over each line, and any part of one that has passed the limit.
 type lineWriter struct {
@@ -77,7 +79,7 @@ func (c *process) takeLine(line []byte) error {
 		return fmt.Errorf("printed a line that is longer than the limit of %d MiB", maxLine>>20)
 	}
 	if c.stdoutRate.add() > maxLineRate {
-		return fmt.Errorf("floods its output, with more than the limit of %d lines a second", maxLineRate)
+		return errFlood
 	}
 	line = bytes.TrimSpace(line)
 	if len(line) == 0 {
@@ -186,21 +188,24 @@ func (c *process) takeAnswer(success json.RawMessage, arrived time.Time) error {
 }
 
 func (c *process) takeStderr(line []byte) {
-	c.mutex.Lock()
+	c.tailMutex.Lock()
 	c.tail = append(c.tail, line...)
 	c.tail = c.tail[max(len(c.tail)-maxTail, 0):]
-	c.mutex.Unlock()
-	if count := c.stderrRate.add(); count <= maxReportRate {
+	c.tailMutex.Unlock()
+	switch count := c.stderrRate.add(); {
+	case count <= maxReportRate:
 		c.Report(c.id, plain(string(line[:min(len(line), maxTail)])))
-	} else if count == maxReportRate+1 {
+	case count == maxReportRate+1:
 		c.Report(c.id, "warning: the rest of this second's standard error is left out")
+	case count == maxLineRate+1:
+		c.fail(c.errorf("%w", errFlood))
 	}
 }
 
 func (c *process) stderrTail() string {
-	c.mutex.Lock()
+	c.tailMutex.Lock()
 	tail := string(c.tail)
-	c.mutex.Unlock()
+	c.tailMutex.Unlock()
 	return plain(tail)
 }
 

@@ -33,14 +33,16 @@ type process struct {
 	stdoutRate, stderrRate meter
 	unknown                map[string]bool
 
-	mutex      sync.Mutex // guards the rest, and is never held for long
+	mutex      sync.Mutex // guards these, and is never held for long
 	stop       context.CancelFunc
 	failure    error
 	unanswered *question
 	answer     answer
 	outputs    map[string]tree.Entry // by entry, since the last tick
 	written    map[string]bool       // the ports that it has ever written
-	tail       []byte                // of standard error
+
+	tailMutex sync.Mutex // apart, so that no tick waits for a program that logs much
+	tail      []byte     // of standard error
 }
 
 // An answer is the last word of a condition or a sensor. Its status is Idle before the first.

@@ -211,9 +211,10 @@ func TestExitOneIsFailureAndACrashIsShown(t *testing.T) {
 func TestAProgramThatMisbehavesIsAnError(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ script, cause string }{
-		"exit 3":      {`seq 9999 >&2; printf 'no \033[2Jmotor' >&2; exit 3`, "exited with status 3; its standard error ends:"},
+		"exit 3":      {`seq 4000 9999 >&2; printf 'no \033[2Jmotor' >&2; exit 3`, "exited with status 3; its standard error ends:"},
 		"dies":        {`printf '{"cou'; kill -SEGV $$`, "was ended by SIGSEGV"},
 		"floods":      {`yes ''`, "more than the limit of 10000 lines a second"},
+		"floods logs": {`yes >&2`, "more than the limit of 10000 lines a second"},
 		"long line":   {`cat /dev/zero`, "longer than the limit of 32 MiB"},
 		"stray print": {`echo homing; sleep 600`, `printed "homing", which is not a JSON object; print anything else to standard error`},
 		"null":        {`echo null`, "not a JSON object"},
