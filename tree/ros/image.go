@@ -40,7 +40,7 @@ func readRawImage(message json.RawMessage) (sapwood.Image, error) {
 	}
 	format, known := pixelFormats[raw.Encoding]
 	if !known {
-		return sapwood.Image{}, fmt.Errorf("the encoding %.40q is not read; subscribe to a colour or mono topic, such as image_color", raw.Encoding)
+		return sapwood.Image{}, fmt.Errorf("the encoding %.40q is not read; subscribe to a colour or mono topic", raw.Encoding)
 	}
 	if strings.HasSuffix(raw.Encoding, "16") {
 		raw.Data = highBytes(raw.Data, raw.IsBigEndian != 0)

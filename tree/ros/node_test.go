@@ -95,6 +95,7 @@ func TestWhatAPortIsSentAs(t *testing.T) {
 		{send: "$in", value: `$in "}, {"op": "publish"} json:{NaN} é`, want: `"$in \"}, {\"op\": \"publish\"} json:{NaN} é"`},
 		{send: "$in", value: message{"a": "$in"}, want: `{"a": "$in"}`},
 		{send: "[$in, $$in, 2]", value: true, want: `[true, "$in", 2]`},
+		{send: "{x: 1, y: $in}", value: 2, want: `{"x": 1, "y": 2}`},
 		{send: "$in as text", value: 101, want: `"101"`},
 		{send: "$in as number", value: "0.5", want: `0.5`},
 		{send: "$in as number", value: "NaN", err: "not a number"},

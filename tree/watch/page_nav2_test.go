@@ -42,7 +42,8 @@ func testNav2(t *testing.T, w *Watcher, open func() page) {
 	page.Await(".port", `controller_id{selected_controller}"RegulatedPurePursuit"`)
 	page.Await(".port.absent", "server_timeout")
 	page.Screenshot("nav2")
-	const cut = "[...document.querySelectorAll('.name, #selection')].filter(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight)"
+	const cut = "[...document.querySelectorAll('.name, #selection')]" +
+		".filter(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight)"
 	if hidden := page.Evaluate(cut + ".map(e => e.textContent).join()"); hidden != "" {
 		t.Errorf("these are cut: %s", hidden)
 	}

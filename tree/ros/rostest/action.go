@@ -129,7 +129,7 @@ func checkFields(messageType, path string, fields, given Message) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		field, exists := fields[name]
 		if !exists {
-			return fmt.Errorf("Message type %s does not have a field %s", messageType, path+name) //nolint:staticcheck // rosbridge's words
+			return fmt.Errorf("Message type %s does not have a field %s", messageType, path+name)
 		}
 		if kindOf(field) != kindOf(given[name]) {
 			return fmt.Errorf("%s message requires a %s for field %s, but got a %s", messageType, kindOf(field), path+name, kindOf(given[name]))

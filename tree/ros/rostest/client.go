@@ -148,7 +148,7 @@ func (c *client) call(r request) {
 	respond := s.services[r.Service]
 	s.mutex.Unlock()
 	var values any
-	err := fmt.Errorf("Service %s does not exist", r.Service) //nolint:staticcheck // rosbridge's words
+	err := fmt.Errorf("Service %s does not exist", r.Service)
 	if respond != nil {
 		values, err = respond(r.Args)
 	}

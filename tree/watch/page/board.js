@@ -6,12 +6,14 @@ import {breakable, byId, count, element, setText, syncRows} from './show.js';
 export function update({entries, unshown, ended}) {
   setText(byId('unshown'), unshown ? `and ${count(unshown)} entries more` : '');
   const items = (entries ?? []).flatMap((entry, i) => entry.scope !== (entries[i - 1]?.scope ?? '') ? [{scope: entry.scope}, entry] : [entry]);
-  syncRows(byId('entries'), items, item => JSON.stringify([item.scope, item.name, item.type]), create, (row, item) => fill(row, item, ended));
+  const keyOf = item => JSON.stringify([item.scope, item.name, item.type]);
+  syncRows(byId('entries'), items, keyOf, create, (row, item) => fill(row, item, ended));
 }
 
 function create({scope, name, type, description}) {
   if (name === undefined) return Object.assign(element('h3', '', `in ${scope}`), {title: scope});
-  const row = element('div', 'entry', element('span', 'name', ...breakable(name)), element('code'), element('span', 'number'), element('figure'));
+  const row = element('div', 'entry',
+    element('span', 'name', ...breakable(name)), element('code'), element('span', 'number'), element('figure'));
   row.title = [name, type, description].filter(Boolean).join('\n');
   row.tabIndex = 0; // focus shows all of a long value
   return row;

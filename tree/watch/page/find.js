@@ -12,8 +12,11 @@ const nodeMatches = node => matches(node.name, node.kind) || (node.ports ?? []).
 
 // update marks the rows, whose values change, and returns those that match.
 export function update() {
-  const rows = [...document.querySelectorAll('.entry, .port')];
-  return rows.filter(row => row.classList.toggle('found', matches(...[...row.querySelectorAll('.name, code')].map(part => part.textContent))));
+  for (const row of document.querySelectorAll('.entry, .port')) {
+    const texts = [...row.querySelectorAll('.name, code')].map(part => part.textContent);
+    row.classList.toggle('found', matches(...texts));
+  }
+  return [...document.querySelectorAll('.found')];
 }
 
 // Finding waits for a pause in the typing, or it would unfold a match for every letter.

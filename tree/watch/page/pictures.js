@@ -9,7 +9,8 @@ export async function fetchPicture(address, brought) {
     const response = brought ? new Response(Uint8Array.from(atob(brought), byte => byte.charCodeAt(0))) : await fetch(address);
     if (!response.ok) return element('span', 'facts', await response.text());
     const bitmap = await createImageBitmap(await response.blob());
-    const canvas = Object.assign(element('canvas', 'picture'), {width: bitmap.width, height: bitmap.height, role: 'img', ariaLabel: 'The image'});
+    const canvas = element('canvas', 'picture');
+    Object.assign(canvas, {width: bitmap.width, height: bitmap.height, role: 'img', ariaLabel: 'The image'});
     canvas.getContext('bitmaprenderer').transferFromImageBitmap(bitmap);
     return canvas;
   } catch {

@@ -35,7 +35,8 @@ export function select(node) {
 }
 
 function portRow({name, text, leftOut}) {
-  const given = element('span', 'given', element('code', '', ...breakable(text)), leftOut && element('i', '', 'by default'), element('code', 'value'));
+  const given = element('span', 'given',
+    element('code', '', ...breakable(text)), leftOut && element('i', '', 'by default'), element('code', 'value'));
   const row = element('div', 'port', element('span', 'name', ...breakable(name)), given);
   row.tabIndex = 0; // focus shows all of a long value
   return row;
