@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ func FuzzSchema(f *testing.F) {
 		`{"properties": {"a": {"$ref": "#/$defs/n"}, "b": {"type": ["string", "null"], "maxLength": 2}}, "required": ["a"], "$defs": {"n": {"type": "number", "exclusiveMinimum": -1.5e1, "maximum": 20}}}`,
 		`{"items": {"anyOf": [{"enum": ["é", 1, [{}]]}, {"const": null}, {"type": "integer", "minimum": 3}]}, "minItems": 1, "maxItems": 3}`,
 		`{"type": "object", "additionalProperties": true}`,
+		`{"items": {"oneOf": [{"pattern": "^(?!a)[a-c]+$"}, {"format": "date"}, {"not": {"type": "string"}}]}, "uniqueItems": true, "minItems": 2}`,
 	} {
 		f.Add(schema, uint64(1))
 	}
@@ -25,19 +27,8 @@ func FuzzSchema(f *testing.F) {
 		if err != nil {
 			return
 		}
-		g, random, text := &Guide{state: start}, rand.New(rand.NewPCG(seed, 0)), []byte{}
-		for !g.Whole() && len(text) < 100 {
-			allowed, count, _ := g.following(&g.state)
-			if count == 0 {
-				t.Fatalf("nothing can follow %q", text)
-			}
-			b := `"]}`[random.IntN(3)]
-			for !allowed[b] {
-				b = byte(random.IntN(256))
-			}
-			text, g.state = append(text, b), g.after(&g.state, string([]byte{b})).clone()
-		}
-		if g.Whole() && (!json.Valid(text) || !utf8.Valid(text)) {
+		text, whole := walk(t, start, rand.New(rand.NewPCG(seed, 0)))
+		if whole && (!json.Valid([]byte(text)) || !utf8.ValidString(text)) {
 			t.Errorf("it allows %q", text)
 		}
 	})
@@ -52,6 +43,27 @@ func TestCostlySchemasAreRefusedInLittleMemory(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			frugal.Within(t, 8)
 			if _, err := Compile([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %.200v", err)
+			}
+		})
+	}
+}
+
+func TestSchemasThatExplodeAreRefused(t *testing.T) {
+	var pairs []string
+	for i := range 40 {
+		pairs = append(pairs, fmt.Sprintf(`{"anyOf": [{"required": ["a%d"]}, {"required": ["b%[1]d"]}]}`, i))
+	}
+	for name, schema := range map[string]string{
+		"automaton": `{"pattern": "a[ab]{40}$"}`,
+		"length":    `{"pattern": "^a*$", "minLength": 2000000000}`,
+		"product":   `{"type": "object", "allOf": [` + strings.Join(pairs, ",") + `]}`,
+		"options":   `{"oneOf": [` + strings.Repeat("true,", 15_000) + `true]}`,
+		"counting":  `{"items": {"type": "integer"}, "uniqueItems": true, "minItems": 2000000000}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			frugal.Within(t, 256)
+			if _, err := Compile([]byte(schema)); err == nil || !strings.Contains(err.Error(), "past the limit") {
 				t.Errorf("got %.200v", err)
 			}
 		})

@@ -15,7 +15,7 @@ func guide(t *testing.T, schema string) *Guide {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Guide{state: start}
+	return &Guide{state: start.Start()}
 }
 
 func TestValuesAreAcceptedAndNearMissesAreNot(t *testing.T) {
@@ -29,7 +29,27 @@ func TestValuesAreAcceptedAndNearMissesAreNot(t *testing.T) {
 		`{"properties": {"b": {"const": 1}, "a": {"const": 2}}, "required": ["a"]}`: {`{"a": 2}|{"b": 1, "a": 2}`, `{}|{"b": 1}|{"a": 2, "b": 1}`},
 		`{"items": {"type": "null"}, "minItems": 1, "maxItems": 2}`:                 {`[null]|[null, null]`, `[]|[null, null, null]|[null, ]`},
 		`{"type": "object", "additionalProperties": {"type": "boolean"}}`:           {`{}|{"x": true, "y": false}`, `{"x": 1}`},
-		`{"description": "anything"}`:                                               {`[{"a": [1.5, "b"]}, null]`, `[|nul`},
+		`{"type": "string", "pattern": "^[A-Z]{2}[0-9]$"}`:                          {`"AB1"`, `"AB"|"ab1"|"AB12"`},
+		`{"pattern": "é\\s", "maxLength": 3}`:                                       {`"é "|"aé\n"|"é\tb"`, `"é"|"aaé "|1`},
+		`{"pattern": "^(?!^[-+.]*$)[+-]?0*\\d*\\.?\\d*$"}`:                          {`"-1.5"|".5"`, `""|"-"|"."|"1e"`},
+		`{"format": "date"}`: {`"2024-02-29"|"2000-02-29"`, `"2023-02-29"|"1900-02-29"|"2024-04-31"|"0000-01-01"`},
+		`{"format": "ipv6"}`: {`"::"|"::1"|"fe80::1:2"|"1:2:3:4:5:6:7:8"|"1::2:3:4:5:6:7"`, `"1:2"|"1::2::3"|"1::2:3:4:5:6:7:8"`},
+		`{"type": "string", "format": "colour", "x-unit": {"minimum": "a"}}`:     {`"any"`, `1`},
+		`{"type": "integer", "nullable": true}`:                                  {`1|null`, `true`},
+		`{"prefixItems": [{"type": "integer"}, {"const": "a"}], "items": false}`: {`[]|[1]|[1, "a"]`, `["a"]|[1, "a", 1]`},
+		`{"items": {"type": "number"}, "uniqueItems": true}`:                     {`[1, 10, 1.05]|[1.0, 2.0]`, `[1, 1]|[1, 1.0]|[1, 1e0]|[0.5, 0.50]`},
+		`{"items": {"type": "string"}, "uniqueItems": true}`:                     {`["a", "ab", "1.0", "1"]`, `["a", "b", "a"]`},
+		`{"oneOf": [{"type": "integer"}, {"type": "integer", "minimum": 2}]}`:    {`1`, `2|3`},
+		`{"allOf": [{"enum": ["a", "bb"]}], "maxLength": 1}`:                     {`"a"`, `"bb"`},
+		`{"properties": {"h": {"const": 1}, "m": {"const": 2}}, "anyOf": [{"required": ["h"]}, {"required": ["m"]}]}`: {
+			`{"h": 1}|{"m": 2}|{"h": 1, "m": 2}`, `{}|1`,
+		},
+		`{"properties": {"h": {"const": 1}, "m": {"const": 2}}, "oneOf": [{"required": ["h"]}, {"required": ["m"]}]}`: {
+			`{"h": 1}|{"m": 2}`, `{}|{"h": 1, "m": 2}`,
+		},
+		`{"oneOf": [{"properties": {"k": {"const": 1}, "a": {"const": 0}}, "required": ["a"]}, {"properties": {"k": {"const": 2}}}],
+			"discriminator": {"propertyName": "k"}}`: {`{"k": 1, "a": 0}|{"k": 2}`, `{}|{"a": 0}|{"k": 1}`},
+		`{"description": "anything"}`: {`[{"a": [1.5, "b"]}, null]`, `[|nul`},
 	} {
 		for kind, list := range texts {
 			for text := range strings.SplitSeq(list, "|") {
@@ -84,24 +104,28 @@ func TestBadSchemasAreRefusedByName(t *testing.T) {
 		doubling += fmt.Sprintf(`"%d": {"anyOf": [{"$ref": "#/$defs/%d"}, {"$ref": "#/$defs/%[2]d"}]}, `, i, i+1)
 	}
 	for schema, want := range map[string]string{
-		`{"properties": {"a": {"type": "string", "pattern": "x"}}}`: `#/properties/a: the keyword "pattern" is not supported`,
-		`{"oneOf": [true]}`:                                              `"oneOf" is not supported`,
-		`{"enum": ["abc"], "maxLength": 1}`:                              `"maxLength" is not supported beside "enum"`,
-		`{"type": "text"}`:                                               `the types are string`,
-		`{"type": "integer", "enum": [1.5]}`:                             `lists no value`,
-		`{"type": "object", "required": ["a"]}`:                          `"a" is required`,
-		`{"type": "integer", "minimum": 0.2, "maximum": 0.8}`:            `leave no number`,
-		`{"type": "number", "minimum": 1e999999999}`:                     `must be a number`,
-		`{"type": "string", "minLength": 2, "maxLength": 1}`:             `leave no value`,
-		`{"items": {"$ref": "#"}}`:                                       `recursive`,
-		`{"$ref": "#/$defs/a", "$defs": {"a": {"$ref": "#/$defs/a"}}}`:   `recursive`,
-		`{"$ref": "other.json"}`:                                         `must start with #/`,
-		`{"$ref": "#/a"}`:                                                `points to nothing`,
-		`{"items": false}`:                                               `not a schema of any value`,
-		`{`:                                                              `not JSON`,
-		doubling + `"15": true}}`:                                        `past the limit`,
-		strings.Repeat(`{"items":`, 40) + "{}" + strings.Repeat("}", 40): `nests deeper`,
-		`{"items": {"anyOf": [` + strings.Repeat(`{},`, 1000) + `{}]}}`:  `1001 alternatives`,
+		`{"properties": {"a": {"multipleOf": 2}}}`:                           `#/properties/a: the keyword "multipleOf" is not supported`,
+		`{"properties": {"a": {"enum": []}}, "required": ["a"]}`:             `#/properties/a: its keywords leave no value`,
+		`{"oneOf": [true, true]}`:                                            `leave no value`,
+		`{"enum": ["abc"], "maxLength": 1}`:                                  `leave no value`,
+		`{"type": "text"}`:                                                   `the types are string`,
+		`{"type": "integer", "enum": [1.5]}`:                                 `leave no value`,
+		`{"type": "integer", "minimum": 0.2, "maximum": 0.8}`:                `leave no value`,
+		`{"type": "number", "minimum": 1e999999999}`:                         `must be a number`,
+		`{"type": "string", "minLength": 2, "maxLength": 1}`:                 `leave no value`,
+		`{"pattern": "^(aa)+$", "minLength": 3, "maxLength": 3}`:             `leave no value`,
+		`{"items": {"type": "boolean"}, "uniqueItems": true, "minItems": 3}`: `leave no value`,
+		`{"pattern": "(a)\\1"}`:                                              `the "pattern" "(a)\\1" is not supported`,
+		`{"pattern": "\\bword"}`:                                             `it has \b`,
+		`{"items": {"$ref": "#"}}`:                                           `recursive`,
+		`{"$ref": "#/$defs/a", "$defs": {"a": {"$ref": "#/$defs/a"}}}`:       `recursive`,
+		`{"$ref": "other.json"}`:                                             `must start with #/`,
+		`{"$ref": "#/a"}`:                                                    `points to nothing`,
+		`{"items": 1}`:                                                       `not a schema`,
+		`{`:                                                                  `not JSON`,
+		doubling + `"15": true}}`:                                            `past the limit`,
+		strings.Repeat(`{"items":`, 40) + "{}" + strings.Repeat("}", 40):     `nests deeper`,
+		`{"items": {"anyOf": [` + strings.Repeat(`{},`, 1000) + `{}]}}`:      `1001 alternatives`,
 	} {
 		if _, err := Compile([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s gave %v, want %q", schema, err, want)

@@ -43,8 +43,8 @@ type Guide struct {
 	scratch    [2]State
 }
 
-// Guide starts a reply from the state that [Compile] gave.
-func (v *Vocabulary) Guide(start State) *Guide { return &Guide{vocabulary: v, state: start} }
+// Guide starts a reply of a shape.
+func (v *Vocabulary) Guide(value *Shape) *Guide { return &Guide{vocabulary: v, state: value.Start()} }
 
 // after returns the state that follows a text, which is good until the next call, or nil.
 func (g *Guide) after(state *State, text string) *State {
@@ -84,12 +84,7 @@ func (g *Guide) Over() bool { return len(g.state.threads) == 0 }
 // Allowed returns a test for the next token, which is good until [Guide.Take].
 func (g *Guide) Allowed() func(id int32) bool {
 	v := g.vocabulary
-	room := 0 // for plain characters
-	for _, t := range g.state.threads {
-		if t.text != nil && t.held == 0 {
-			room = max(room, t.text.most-t.count)
-		}
-	}
+	room := g.state.room()
 	first, _, _ := g.following(&g.state)
 	return func(id int32) bool {
 		return first[v.first[id]] && (v.plain[id] && len(v.pieces[id]) <= room || g.after(&g.state, v.pieces[id]) != nil)

@@ -1,8 +1,8 @@
 package grammar
 
 import (
-	"encoding/json"
 	"fmt"
+	"math"
 	"math/big"
 	"strings"
 )
@@ -15,84 +15,110 @@ const (
 	exponentDigits = 2
 )
 
-// A number is a range of decimals. Its bounds are magnitudes, padded to all their
+// A bound is one end of a range. With no value, it bounds nothing.
+type bound struct {
+	value     *big.Rat
+	exclusive bool
+}
+
+// bounds are what a schema asks of a number.
+type bounds struct {
+	low, high bound
+	integer   bool
+}
+
+// tighter returns the bound that is further in a direction: 1 for up, or -1.
+func tighter(a, b bound, direction int) bound {
+	if a.value == nil {
+		return b
+	}
+	if b.value == nil {
+		return a
+	}
+	if order := direction * a.value.Cmp(b.value); order > 0 || order == 0 && a.exclusive {
+		return a
+	}
+	return b
+}
+
+func (a bounds) intersect(b bounds) bounds {
+	return bounds{tighter(a.low, b.low, 1), tighter(a.high, b.high, -1), a.integer || b.integer}
+}
+
+func (a bounds) isEmpty() bool {
+	if a.low.value == nil || a.high.value == nil {
+		return false
+	}
+	order := a.low.value.Cmp(a.high.value)
+	return order > 0 || order == 0 && (a.low.exclusive || a.high.exclusive)
+}
+
+func (a bounds) hold(value *big.Rat) bool {
+	only := bounds{low: bound{value: value}, high: bound{value: value}}
+	return value != nil && (value.IsInt() || !a.integer) && !a.intersect(only).isEmpty()
+}
+
+// outside returns the ranges below and above.
+func (a bounds) outside() (ranges []bounds) {
+	if a.low.value != nil {
+		ranges = append(ranges, bounds{high: bound{a.low.value, !a.low.exclusive}})
+	}
+	if a.high.value != nil {
+		ranges = append(ranges, bounds{low: bound{a.high.value, !a.high.exclusive}})
+	}
+	return ranges
+}
+
+// A number is a range of decimals. Its limits are magnitudes, padded to all their
 // digits with no point, so that they compare as strings.
 type number struct {
 	fraction           int // the most digits after the point
 	positive, negative [2]string
-	exact              map[string]*big.Rat // the bounds by keyword, for a number with an exponent
+	exponent           bool // whether it may have one
+	exact              bounds
 }
 
-var anyNumber = (&subschema{}).number(false)
-
-func (s *subschema) number(integer bool) *number {
-	n := &number{}
-	one := big.NewInt(1)
-	if !integer {
+// newNumber returns nil if the bounds leave no number that has so few digits.
+func newNumber(b bounds, exponent bool) *number {
+	n := &number{exact: b}
+	if !b.integer {
 		n.fraction = fractionDigits
-		n.exact = map[string]*big.Rat{}
-		for _, keyword := range []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"} {
-			if bound := s.bound(keyword, 0); bound != nil {
-				n.exact[keyword] = bound
-			}
-		}
+		n.exponent = exponent
 	}
-	most, _ := new(big.Int).SetString(strings.Repeat("9", wholeDigits+n.fraction), 10)
+	one := big.NewInt(1)
+	most, _ := new(big.Int).SetString(nines[:wholeDigits+n.fraction], 10)
 	// Each bound, in steps of the last digit, is the highest value or the lowest one negated.
-	highest := func(sign int64, inclusive, exclusive string) *big.Int {
-		result := most
-		for _, keyword := range []string{inclusive, exclusive} {
-			if bound := s.bound(keyword, n.fraction); bound != nil {
-				steps := new(big.Int).Mul(bound.Num(), big.NewInt(sign))
-				steps.Div(steps, bound.Denom())
-				if keyword == exclusive && bound.IsInt() {
-					steps.Sub(steps, one)
-				}
-				if steps.Cmp(result) < 0 {
-					result = steps
-				}
-			}
+	highest := func(end bound, sign int64) *big.Int {
+		if end.value == nil {
+			return most
 		}
-		return result
+		scaled := new(big.Rat).Mul(end.value, big.NewRat(sign*int64(math.Pow10(n.fraction)), 1))
+		steps := new(big.Int).Div(scaled.Num(), scaled.Denom())
+		if end.exclusive && scaled.IsInt() {
+			steps.Sub(steps, one)
+		}
+		if steps.Cmp(most) > 0 {
+			return most
+		}
+		return steps
 	}
-	high, minusLow := highest(1, "maximum", "exclusiveMaximum"), highest(-1, "minimum", "exclusiveMinimum")
-	magnitudes := func(least, minusFrom, to *big.Int) (bounds [2]string) {
+	high, minusLow := highest(b.high, 1), highest(b.low, -1)
+	magnitudes := func(least, minusFrom, to *big.Int) (limits [2]string) {
 		from := new(big.Int).Neg(minusFrom)
 		if from.Cmp(least) < 0 {
 			from = least
 		}
 		if width := wholeDigits + n.fraction; from.Cmp(to) <= 0 {
-			bounds = [2]string{fmt.Sprintf("%0*d", width, from), fmt.Sprintf("%0*d", width, to)}
+			limits = [2]string{fmt.Sprintf("%0*d", width, from), fmt.Sprintf("%0*d", width, to)}
 		}
-		return bounds
+		return limits
 	}
-	n.positive, n.negative = magnitudes(new(big.Int), minusLow, high), magnitudes(one, high, minusLow)
+	n.positive = magnitudes(new(big.Int), minusLow, high)
+	n.negative = magnitudes(one, high, minusLow)
 	if n.positive[0] == "" && n.negative[0] == "" {
-		s.fail("its bounds leave no number of at most %d digits before the point, and %d after", wholeDigits, n.fraction)
-	}
-	return n
-}
-
-// maxBoundBytes is room for the largest float64, written out. Exact arithmetic is quadratic.
-const maxBoundBytes = 400
-
-// bound returns a keyword's value times 10 to a power, or nil.
-func (s *subschema) bound(keyword string, power int) *big.Rat {
-	if len(s.fields[keyword]) > maxBoundBytes {
-		s.fail("%q has more than the limit of %d characters", keyword, maxBoundBytes)
-	}
-	var rough float64
-	s.read(keyword, "a number", &rough)
-	if !s.has(keyword) || s.err != nil {
 		return nil
 	}
-	if rough == 0 { // whatever its exponent
-		return new(big.Rat)
-	}
-	var text json.Number
-	s.read(keyword, "a number", &text)
-	exact, _ := new(big.Rat).SetString(text.String())
-	return exact.Mul(exact, new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(power)), nil)))
+	return n
 }
 
 var zeros, nines = strings.Repeat("0", wholeDigits+fractionDigits), strings.Repeat("9", wholeDigits+fractionDigits)
@@ -106,7 +132,7 @@ func (n *number) judge(text string) (starts, is bool) {
 	_, hasMantissa := n.judgeDecimal(text[:at])
 	digits := strings.TrimLeft(text[at+1:], "+-")
 	signs := len(text[at+1:]) - len(digits)
-	if !hasMantissa || n.fraction == 0 || signs > 1 || len(digits) > exponentDigits || strings.Trim(digits, "0123456789") != "" {
+	if !hasMantissa || !n.exponent || signs > 1 || len(digits) > exponentDigits || strings.Trim(digits, "0123456789") != "" {
 		return false, false
 	}
 	if digits == "" { // an exponent of 0 leaves the mantissa, which is in the range
@@ -123,16 +149,7 @@ func (n *number) judge(text string) (starts, is bool) {
 // holds says whether a well-formed number is within the bounds.
 func (n *number) holds(text string) bool {
 	value, _ := new(big.Rat).SetString(text)
-	for keyword, bound := range n.exact {
-		beyond := value.Cmp(bound)
-		if strings.HasSuffix(keyword, "inimum") {
-			beyond = -beyond
-		}
-		if beyond > 0 || beyond == 0 && strings.HasPrefix(keyword, "exclusive") {
-			return false
-		}
-	}
-	return true
+	return n.exact.hold(value)
 }
 
 func (n *number) judgeDecimal(text string) (starts, is bool) {

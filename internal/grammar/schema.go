@@ -3,9 +3,11 @@
 // A reply is laid out one way only, as in {"a": 1, "b": [2, 3]}, with properties in
 // the schema's order. So much of it is forced, and the model chooses only values.
 //
-// Take {"properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}. [Compile] makes a
-// shape of it, and returns a [State]: an automaton over bytes, with a thread for each way in
-// which the text can go on. A [Guide] runs it on the bytes of tokens:
+// [Compile] reads a schema into the set of values that it allows (keywords.go, set.go), and
+// narrows that to a [Shape]: those that can be written with no dead end (shape.go). A shape
+// starts a [State]: an automaton over bytes, with a thread for each way in which the text can
+// go on. A [Guide] runs it on the bytes of tokens. With
+// {"properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}:
 //
 //	the reply so far   what its threads expect   the guide
 //	                   {                         forces {"ok":
@@ -16,12 +18,13 @@ package grammar
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -31,145 +34,79 @@ const (
 	maxDepth    = 32
 	maxExpanded = 16 << 20 // with each $ref written out, and shapeBytes for each subschema
 	shapeBytes  = 1 << 10
-	maxReadings = 1000 // a token is checked against each
+	maxReadings = 1000      // a token is checked against each
+	maxSteps    = 2_000_000 // of combining subschemas and building automata
+	numberSteps = 16        // exact arithmetic is slow
 )
 
-// A shape is the values that a schema allows: those of any field that is set.
-type shape struct {
-	words   []string // sorted
-	text    *span    // in characters
-	number  *number
-	list    *list
-	object  *object
-	options []*shape
-}
-
-// readings bounds the alternatives that one text can be in the middle of.
-func (s *shape) readings() (count int) {
-	if s == anything {
-		return 1
-	}
-	if s.list != nil {
-		count = s.list.item.readings()
-	}
-	if s.object != nil {
-		for _, p := range s.object.properties {
-			count = max(count, p.value.readings())
-		}
-	}
-	for _, option := range s.options {
-		count += option.readings()
-	}
-	return max(count, 1)
-}
-
-type span struct{ least, most int }
-
-// A list is an array, or an object whose keys the model chooses.
-type list struct {
-	span
-	item  *shape
-	keyed bool
-}
-
-type object struct{ properties []property }
-
-type property struct {
-	key      string // as written, with its colon
-	value    *shape
-	required bool
-}
-
-var (
-	anyText  = &shape{text: &span{0, math.MaxInt}}
-	anything = func() *shape {
-		s := &shape{words: []string{"false", "null", "true"}, text: anyText.text, number: anyNumber}
-		s.options = []*shape{{list: &list{*anyText.text, s, false}}, {list: &list{*anyText.text, s, true}}}
-		return s
-	}()
-
-	types       = []string{"string", "number", "integer", "boolean", "null", "array", "object"}
-	annotations = []string{"$schema", "$id", "$comment", "$defs", "definitions", "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"}
-	// A schema with one of these says nothing else, but for its type.
-	loners   = []string{"$ref", "anyOf", "enum", "const"}
-	keywords = slices.Concat(loners, []string{
-		"type", "properties", "required", "additionalProperties", "items", "minItems", "maxItems",
-		"minLength", "maxLength", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
-	})
-)
-
-// Compile returns the state before a value of the schema.
-func Compile(schema []byte) (State, error) {
+// Compile returns the values of a schema that may be written.
+func Compile(schema []byte) (*Shape, error) {
 	if len(schema) > maxBytes {
-		return State{}, fmt.Errorf("the schema has %d bytes, and the limit is %d", len(schema), maxBytes)
+		return nil, fmt.Errorf("the schema has %d bytes, and the limit is %d", len(schema), maxBytes)
 	}
-	c := &compiler{}
+	c := &compiler{shapes: map[shaping]*Shape{}}
 	if err := json.Unmarshal(schema, &c.root); err != nil {
-		return State{}, fmt.Errorf("the schema is not JSON: %w", err)
+		return nil, fmt.Errorf("the schema is not JSON: %w", err)
 	}
-	s, err := c.compile(c.root, "#", 0)
-	if err != nil {
-		return State{}, err
+	s := c.shape(c.read(c.root, "#", 0), false)
+	switch {
+	case c.err != nil:
+		return nil, c.err
+	case s.isEmpty():
+		return nil, fmt.Errorf("schema %s: %w", cmp.Or(c.emptyAt, "#"), errNoValue)
+	case s.readings > maxReadings:
+		return nil, fmt.Errorf(`the schema leaves %d alternatives open at once, and the limit is %d; an "enum" may be longer`,
+			s.readings, maxReadings)
 	}
-	if n := s.readings(); n > maxReadings {
-		return State{}, fmt.Errorf(`the schema's "anyOf" leaves %d alternatives open at once, and the limit is %d; an "enum" may be longer`, n, maxReadings)
-	}
-	var state State
-	state.begin(s, &continuation{fill: func(end *State) { end.whole = true }})
-	return state, nil
+	return s, nil
 }
 
+var errNoValue = errors.New(`its keywords leave no value that can be written; look for bounds that cross, or "oneOf" options that overlap`)
+
+// A compiler keeps its first mistake, and does little after it.
 type compiler struct {
 	root     json.RawMessage
-	expanded int
 	entered  []string // the references being followed
+	shapes   map[shaping]*Shape
+	emptyAt  string // the subschema that left the latest shape empty
+	expanded int
+	steps    int
+	err      error
 }
 
-// A subschema is one JSON object of a schema. It keeps its first mistake.
+// spend counts work, and reports whether to go on.
+func (c *compiler) spend(steps int) bool {
+	c.steps += steps
+	if c.steps > maxSteps && c.err == nil {
+		c.err = fmt.Errorf(`the schema's patterns and combinations are past the limit of %d steps; use fewer or simpler ones`, maxSteps)
+	}
+	return c.err == nil
+}
+
+// A subschema is one JSON object of a schema.
 type subschema struct {
 	*compiler
 	fields map[string]json.RawMessage
 	path   string
 	depth  int
-	err    error
 }
 
-func (c *compiler) compile(raw json.RawMessage, path string, depth int) (*shape, error) {
+func (c *compiler) read(raw json.RawMessage, path string, depth int) *set {
 	s := &subschema{compiler: c, path: path, depth: depth}
 	c.expanded += len(raw) + shapeBytes
 	switch {
 	case string(raw) == "true":
-		return anything, nil
+		return anything
+	case string(raw) == "false", c.err != nil:
+		return nothing
 	case depth > maxDepth:
 		s.fail("it nests deeper than the limit of %d", maxDepth)
 	case c.expanded > maxExpanded:
 		s.fail("with its references written out, it is past the limit of %d MiB", maxExpanded>>20)
 	case json.Unmarshal(raw, &s.fields) != nil || s.fields == nil:
-		s.fail("%.40s is not a schema of any value; write an object", raw)
+		s.fail("%.40s is not a schema; write an object", raw)
 	}
-	var used []string
-	for _, name := range keysOf(raw) {
-		if slices.Contains(keywords, name) {
-			used = append(used, name)
-		} else if !slices.Contains(annotations, name) {
-			s.fail("the keyword %q is not supported", name)
-		}
-	}
-	for _, loner := range loners {
-		for _, other := range used {
-			if s.has(loner) && other != loner && (other != "type" || loner == "$ref" || loner == "anyOf") {
-				s.fail("the keyword %q is not supported beside %q", other, loner)
-			}
-		}
-	}
-	if s.err != nil {
-		return nil, s.err
-	}
-	if len(used) == 0 {
-		return anything, nil
-	}
-	result := s.shape()
-	return result, s.err
+	return s.values()
 }
 
 func (s *subschema) fail(format string, args ...any) {
@@ -186,11 +123,8 @@ func (s *subschema) read(keyword, wanted string, into any) {
 	}
 }
 
-func (s *subschema) child(raw json.RawMessage, path string) (result *shape) {
-	if s.err == nil {
-		result, s.err = s.compile(raw, s.path+"/"+path, s.depth+1)
-	}
-	return result
+func (s *subschema) child(raw json.RawMessage, path string) *set {
+	return s.compiler.read(raw, s.path+"/"+path, s.depth+1)
 }
 
 // keysOf returns a JSON object's keys in order, each once.
@@ -213,7 +147,7 @@ func keysOf(raw json.RawMessage) (keys []string) {
 	return keys
 }
 
-func (s *subschema) reference() *shape {
+func (s *subschema) reference() *set {
 	var reference string
 	s.read("$ref", "a string", &reference)
 	pointer, err := url.PathUnescape(reference)
@@ -224,14 +158,12 @@ func (s *subschema) reference() *shape {
 		s.fail(`a "$ref" nests deeper than the limit of %d`, maxDepth)
 	}
 	if s.err != nil {
-		return nil
+		return nothing
 	}
 	target := s.root
 	for _, step := range steps[1:] {
-		var members map[string]json.RawMessage
 		s.expanded += len(target)
-		_ = json.Unmarshal(target, &members) // what is no object has no members
-		target = members[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
+		target = memberOf(target, strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
 	}
 	if target == nil {
 		s.fail(`the "$ref" %q points to nothing`, reference)
@@ -241,4 +173,18 @@ func (s *subschema) reference() *shape {
 	s.entered = append(s.entered, pointer)
 	defer func() { s.entered = s.entered[:len(s.entered)-1] }()
 	return s.child(target, "$ref")
+}
+
+// memberOf returns a member of an object or an item of an array, or nil.
+func memberOf(raw json.RawMessage, name string) json.RawMessage {
+	var members map[string]json.RawMessage
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &members) == nil {
+		return members[name]
+	}
+	index, err := strconv.Atoi(name)
+	if err != nil || json.Unmarshal(raw, &items) != nil || index < 0 || index >= len(items) {
+		return nil
+	}
+	return items[index]
 }

@@ -15,19 +15,23 @@ type State struct {
 	joined  []*continuation // those whose threads it has, so that none is doubled
 }
 
-// A thread is inside some words, a string or a number.
+// A thread is inside some words, a string, a number or a unique item.
 type thread struct {
 	then *continuation
 
 	words []string // sorted, and alike in their first count bytes
 	count int      // or the string's characters so far
 
-	text    *span
+	text    *text
+	node    int
 	pending [utf8.UTFMax]byte // an unfinished character or escape
 	held    int               // its bytes
 
 	number *number
 	digits string
+
+	item      *uniqueItem
+	afterItem func(s *State, item string)
 }
 
 // A continuation is what follows a part of a value. It is worked out when first
@@ -56,21 +60,28 @@ func (s *State) expect(word string, then *continuation) {
 
 func next(fill func(*State)) *continuation { return &continuation{fill: fill} }
 
+// Start returns the state before a value.
+func (s *Shape) Start() State {
+	var state State
+	state.begin(s, next(func(end *State) { end.whole = true }))
+	return state
+}
+
 // begin adds the threads that start a value.
-func (s *State) begin(value *shape, then *continuation) {
+func (s *State) begin(value *Shape, then *continuation) {
 	if value.words != nil {
 		s.threads = append(s.threads, thread{words: value.words, then: then})
 	}
-	if value.text != nil {
-		s.expect(`"`, next(func(s *State) { s.threads = append(s.threads, thread{text: value.text, then: then}) }))
+	for _, t := range value.texts {
+		s.expect(`"`, next(func(s *State) { s.threads = append(s.threads, thread{text: t, then: then}) }))
 	}
-	if value.number != nil {
-		s.threads = append(s.threads, thread{number: value.number, then: then})
+	for _, n := range value.numbers {
+		s.threads = append(s.threads, thread{number: n, then: then})
 	}
-	if l := value.list; l != nil {
-		s.expect(l.brackets()[:1], next(func(s *State) { s.afterItems(l, 0, then) }))
+	for _, l := range value.lists {
+		s.expect(l.brackets()[:1], next(func(s *State) { s.afterItems(l, 0, nil, then) }))
 	}
-	if o := value.object; o != nil {
+	for _, o := range value.objects {
 		// All ways to a property share what follows it.
 		values := make([]*continuation, len(o.properties))
 		for i, p := range o.properties {
@@ -80,28 +91,36 @@ func (s *State) begin(value *shape, then *continuation) {
 		}
 		s.expect("{", next(func(s *State) { s.expectOneOf(o.properties, values, "", then) }))
 	}
-	for _, option := range value.options {
-		s.begin(option, then)
-	}
 }
 
 func (l *list) brackets() string {
-	if l.keyed {
+	if l.key != nil {
 		return "{}"
 	}
 	return "[]"
 }
 
-func (s *State) afterItems(l *list, count int, then *continuation) {
+// afterItems expects what follows so many items. If they must be unique, earlier has their texts.
+func (s *State) afterItems(l *list, count int, earlier []string, then *continuation) {
 	if count >= l.least {
 		s.expect(l.brackets()[1:], then)
 	}
 	if count == l.most {
 		return
 	}
-	item := next(func(s *State) { s.begin(l.item, next(func(s *State) { s.afterItems(l, count+1, then) })) })
-	if value := item; l.keyed {
-		item = next(func(s *State) { s.begin(anyText, next(func(s *State) { s.expect(": ", value) })) })
+	item := next(func(s *State) { s.begin(l.item(count), next(func(s *State) { s.afterItems(l, count+1, nil, then) })) })
+	if value := item; l.key != nil {
+		item = next(func(s *State) { s.begin(l.key, next(func(s *State) { s.expect(": ", value) })) })
+	}
+	if l.unique {
+		t := thread{item: newUniqueItem(l.item(count), earlier)}
+		if !t.item.canGoOn() {
+			return
+		}
+		t.afterItem = func(s *State, text string) {
+			s.afterItems(l, count+1, append(slices.Clip(earlier), trimZeros(text)), then)
+		}
+		item = next(func(s *State) { s.threads = append(s.threads, t) })
 	}
 	if count == 0 {
 		s.join(item)
@@ -132,6 +151,8 @@ func (s *State) step(from *State, b byte) bool {
 			s.stepWords(t, b)
 		case t.text != nil:
 			s.stepText(*t, b)
+		case t.item != nil:
+			s.stepItem(*t, b)
 		case strings.IndexByte("0123456789.-+eE", b) >= 0:
 			s.stepNumber(*t, b)
 		}
@@ -153,26 +174,78 @@ func (s *State) stepWords(t *thread, b byte) {
 	}
 }
 
+// The letters that may follow a backslash, and what each stands for.
+const (
+	escapeLetters = `"\bfnrt`
+	escaped       = "\"\\\b\f\n\r\t"
+)
+
 // stepText allows no \u escapes, since a model can write every character itself.
 func (s *State) stepText(t thread, b byte) {
 	t.pending[t.held] = b
 	t.held++
-	switch character := t.pending[:t.held]; {
-	case character[0] == '"':
-		if t.count >= t.text.least {
+	leads := func(low, high rune) bool {
+		_, ok := t.text.next(t.node, t.count, low, high)
+		return ok
+	}
+	var character rune
+	switch pending := t.pending[:t.held]; {
+	case pending[0] == '"':
+		if t.text.isWhole(t.node, t.count) {
 			s.join(t.then)
 		}
 		return
-	case character[0] < ' ', t.count == t.text.most:
+	case pending[0] == '\\' && t.held == 1:
+		if strings.ContainsFunc(escaped, func(r rune) bool { return leads(r, r) }) {
+			s.threads = append(s.threads, t)
+		}
 		return
-	case character[0] == '\\' && t.held == 1, !utf8.FullRune(character): // more is to come
-	case character[0] == '\\' && strings.IndexByte(`"\/bfnrt`, b) < 0, !utf8.Valid(character):
+	case pending[0] == '\\':
+		index := strings.IndexByte(escapeLetters, b)
+		if index < 0 {
+			return
+		}
+		character = rune(escaped[index])
+	case !utf8.FullRune(pending):
+		if leads(completions(pending)) {
+			s.threads = append(s.threads, t)
+		}
+		return
+	case pending[0] < ' ', !utf8.Valid(pending):
 		return
 	default:
-		t.count++
-		t.held = 0
+		character, _ = utf8.DecodeRune(pending)
 	}
-	s.threads = append(s.threads, t)
+	node, ok := t.text.next(t.node, t.count, character, character)
+	if ok {
+		s.threads = append(s.threads, thread{text: t.text, node: node, count: t.count + 1, then: t.then})
+	}
+}
+
+func (s *State) stepItem(t thread, b byte) {
+	t.item = t.item.after(b)
+	if t.item == nil {
+		return
+	}
+	if t.item.canGoOn() {
+		s.threads = append(s.threads, t)
+	}
+	if t.item.isNew() {
+		t.afterItem(s, t.item.text)
+	}
+}
+
+// room is how many more characters, whichever they are, some string can take.
+func (s *State) room() (most int) {
+	for _, t := range s.threads {
+		if t.text != nil && t.text.nodes == nil && t.held == 0 {
+			most = max(most, t.text.most-t.count)
+		}
+		if t.item != nil && len(t.item.rivals) == 0 {
+			most = max(most, t.item.state.room())
+		}
+	}
+	return most
 }
 
 func (s *State) stepNumber(t thread, b byte) {
