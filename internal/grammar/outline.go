@@ -82,6 +82,12 @@ func (s *Shape) Objects() (all []map[string]Property) {
 	return all
 }
 
+// IsEmptyObject reports whether {} is the only object that is written.
+func (s *Shape) IsEmptyObject() bool {
+	takesKeys := func(l *list) bool { return l.key != nil && l.most > 0 }
+	return len(s.objects) == 0 && !slices.ContainsFunc(s.lists, takesKeys) && s.Allows(map[string]any{})
+}
+
 // Allows reports whether a value, decoded with UseNumber, is valid, however it is written. Formats are not checked.
 func (s *Shape) Allows(value any) bool {
 	c := &compiler{}

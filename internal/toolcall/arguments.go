@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,18 +14,20 @@ import (
 	"github.com/sapwood/sapwood/internal/grammar"
 )
 
+var errParameters = errors.New("the parameters of the tool that is called for")
+
 // fill returns a call of a tool, with the arguments that were given. The request begins at the message start.
 func (f *finder) fill(ctx context.Context, tool Tool, start int) (Call, error) {
-	if _, err := grammar.Compile(tool.Schema); err != nil {
-		return Call{}, &sapwood.RequestError{Err: fmt.Errorf("the parameters of the tool %s cannot be used: %w", tool.Name, err)}
+	parameters, err := grammar.Compile(tool.Schema)
+	if err != nil {
+		return Call{}, &sapwood.RequestError{Err: fmt.Errorf("%w, %s, cannot be used: %w", errParameters, tool.Name, err)}
 	}
-	root, _ := decode(tool.Schema) // it has compiled
-	parameters := schema{root: root}.at(root)
-	if len(parameters.names()) == 0 && parameters.keywords["additionalProperties"] == false {
+	if parameters.IsEmptyObject() {
 		return Call{Tool: tool.Name, Arguments: json.RawMessage("{}")}, nil
 	}
+	named := allProperties(parameters.Objects())
 	attempt := func(form json.RawMessage, results []Result) (Call, error) {
-		written, err := f.write(ctx, tool, parameters, form)
+		written, err := f.write(ctx, tool, named, form)
 		if err != nil {
 			return Call{}, err
 		}
@@ -32,12 +35,16 @@ func (f *finder) fill(ctx context.Context, tool Tool, start int) (Call, error) {
 		if given == nil {
 			given = map[string]any{}
 		}
+		// Arguments that are each given may still not go together, as when only one of two is allowed.
+		if len(missing) == 0 && !parameters.Allows(given) {
+			missing = []Argument{{"arguments of " + tool.Name, tool.Description}}
+		}
 		return Call{Tool: tool.Name, Arguments: encode(given), Missing: missing}, err
 	}
 	if f.Forced { // nobody can be asked for what the model overlooks, and what it invents is still taken out
 		return attempt(tool.Schema, f.Done)
 	}
-	first, err := attempt(parameters.withNulls(), f.Done)
+	first, err := attempt(withNulls(tool.Schema, slices.Sorted(maps.Keys(named))), f.Done)
 	if err != nil || len(first.Missing) == 0 {
 		return first, err
 	}
@@ -68,12 +75,12 @@ var worked = []sapwood.Message{
 }
 
 // write has the model write the arguments, to a form's schema.
-func (f *finder) write(ctx context.Context, tool Tool, parameters schema, form json.RawMessage) (any, error) {
+func (f *finder) write(ctx context.Context, tool Tool, named properties, form json.RawMessage) (any, error) {
 	var task strings.Builder
 	fmt.Fprintf(&task, "Tool: %s. %s\n", tool.Name, oneLine(tool.Description))
-	for _, name := range parameters.names() {
-		property := parameters.property(name)
-		line := fmt.Sprintf("- %s%s: %s", name, hint(property.listed()), oneLine(property.description()))
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		property := named[name].Value
+		line := fmt.Sprintf("- %s%s: %s", name, hint(property.Listed()), oneLine(property.Description()))
 		fmt.Fprintln(&task, strings.TrimSuffix(line, ": "))
 	}
 	speakers := map[sapwood.Role]string{sapwood.System: "System", sapwood.User: "User", sapwood.Assistant: "Assistant"}

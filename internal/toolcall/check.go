@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/grammar"
 )
 
 // A checker takes out of a value what the conversation does not hold.
@@ -36,16 +37,16 @@ func (f *finder) newChecker(tool Tool, written any, start int, results []Result)
 	return &checker{f, tool, leavesOf(encode(written)), newEvidence(current...), newEvidence(earlier...)}
 }
 
-// check returns the part of a value that was given. If that is not enough for its schema, it
+// check returns the part of a value that was given. If that is not enough for its *grammar.Shape, it
 // also returns what is missing.
-func (c *checker) check(ctx context.Context, value any, s schema, name string) (given any, missing []Argument, err error) {
-	absent := []Argument{{name, s.description()}}
-	if text, isText := value.(string); isText && len(s.listed()) == 0 {
+func (c *checker) check(ctx context.Context, value any, s *grammar.Shape, name string) (given any, missing []Argument, err error) {
+	absent := []Argument{{name, s.Description()}}
+	if text, isText := value.(string); isText && len(s.Listed()) == 0 {
 		value = c.unwrapped(text)
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		return c.checkObject(ctx, value, s.forObject(value))
+		return c.checkObject(ctx, value, kindsOf(value, s))
 	case []any:
 		return c.checkList(ctx, value, s, absent[0])
 	case string, json.Number, bool:
@@ -67,40 +68,57 @@ func (c *checker) unwrapped(text string) string {
 	return strings.Trim(text, " {}[]<>\"`*$#:,")
 }
 
-func (c *checker) checkObject(ctx context.Context, object map[string]any, s schema) (any, []Argument, error) {
+// checkObject takes the object for whichever of some kinds lacks the least.
+func (c *checker) checkObject(ctx context.Context, object map[string]any, kinds []properties) (any, []Argument, error) {
+	named := allProperties(kinds)
 	given := map[string]any{}
-	var missing []Argument
-	names := slices.AppendSeq(s.names(), maps.Keys(object)) // a remote model may leave out one that is required
+	lacks := map[string][]Argument{}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(named)), maps.Keys(object)) // a remote model may leave out one that is required
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		property := s.property(name)
-		member, lacking, err := c.check(ctx, object[name], property, name)
-		switch {
-		case err != nil:
+		member, lacking, err := c.check(ctx, object[name], named[name].Value, name)
+		if err != nil {
 			return nil, nil, err
-		case len(lacking) == 0:
+		}
+		lacks[name] = lacking
+		if len(lacking) == 0 {
 			given[name] = member
-		case !s.requires(name):
-		case property.allowsNull():
-			given[name] = nil
-		case len(property.listed()) == 1:
-			given[name] = property.listed()[0]
-		default:
-			missing = append(missing, lacking...)
 		}
 	}
-	return given, missing, nil
+	best := given
+	var fewest []Argument
+	for i, kind := range kinds {
+		completed, missing := complete(given, kind, lacks)
+		if i == 0 || len(missing) < len(fewest) {
+			best = completed
+			fewest = missing
+		}
+	}
+	return best, fewest, nil
+}
+
+// complete adds the required members that need not be given, and returns those that must.
+func complete(given map[string]any, kind properties, lacks map[string][]Argument) (completed map[string]any, missing []Argument) {
+	completed = maps.Clone(given)
+	for _, name := range slices.Sorted(maps.Keys(kind)) {
+		switch property := kind[name]; {
+		case len(lacks[name]) == 0, !property.Required:
+		case property.Value.AllowsNull():
+			completed[name] = nil
+		case len(property.Value.Listed()) == 1:
+			completed[name] = property.Value.Listed()[0]
+		default:
+			missing = append(missing, lacks[name]...)
+		}
+	}
+	return completed, missing
 }
 
 // checkList takes a list whole or not at all, since an item that fails may be a garbled one that was given.
-func (c *checker) checkList(ctx context.Context, list []any, s schema, argument Argument) (any, []Argument, error) {
-	items := s.at(nil)
-	if all := s.gather("items"); len(all) > 0 {
-		items = s.at(map[string]any{"anyOf": all})
-	}
+func (c *checker) checkList(ctx context.Context, list []any, s *grammar.Shape, argument Argument) (any, []Argument, error) {
 	var given []any
-	for _, item := range list {
-		item, lacking, err := c.check(ctx, item, items, argument.Name)
+	for i, item := range list {
+		item, lacking, err := c.check(ctx, item, s.Item(i), argument.Name)
 		if err != nil || len(lacking) > 0 {
 			return nil, []Argument{argument}, err
 		}
@@ -113,7 +131,7 @@ func (c *checker) checkList(ctx context.Context, list []any, s schema, argument 
 }
 
 // isGiven goes by the words where those settle it, and otherwise asks the model.
-func (c *checker) isGiven(ctx context.Context, value any, s schema, argument Argument) (bool, error) {
+func (c *checker) isGiven(ctx context.Context, value any, s *grammar.Shape, argument Argument) (bool, error) {
 	text := fmt.Sprint(value)
 	_, isBoolean := value.(bool)
 	uses := 0
@@ -122,14 +140,16 @@ func (c *checker) isGiven(ctx context.Context, value any, s schema, argument Arg
 			uses++
 		}
 	}
+	isMoment := s.HasFormat("date", "time", "date-time", "duration")
 	switch {
-	case len(s.listed()) == 1:
+	case len(s.Listed()) == 1, isMoment && c.current.spellsMoment(text):
 		return true, nil
-	case len(s.listed()) == 0 && isVague(text, inWords(c.tool.Name)+" "+inWords(argument.Name)):
+	case len(s.Listed()) == 0 && isVague(text, inWords(c.tool.Name)+" "+inWords(argument.Name)):
 		return false, nil
 	case !isBoolean && c.current.count(text) >= uses:
 		return true, nil
-	case isBoolean, len(s.listed()) > 0: // it may be given in other words, as "warmer" gives "up"
+	case isBoolean, len(s.Listed()) > 0: // it may be given in other words, as "warmer" gives "up"
+	case isMoment && c.mayMeanMoment(text):
 	case c.current.holds(text): // for two arguments, and it may be meant for only one
 	case c.earlier.holds(text): // and it may belong to another request
 	default:
@@ -143,7 +163,7 @@ func (c *checker) isGiven(ctx context.Context, value any, s schema, argument Arg
 		return false, err
 	}
 	isGiven := answers[0].Sure && answers[0].Option == sapwood.Yes
-	c.confirmed = c.confirmed || isGiven && len(s.listed()) > 0
+	c.confirmed = c.confirmed || isGiven && (len(s.Listed()) > 0 || isMoment)
 	return isGiven, nil
 }
 

@@ -11,6 +11,7 @@ package toolcall
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -130,6 +131,9 @@ func (f *finder) findIn(ctx context.Context, s span) (Call, error) {
 			return Call{}, err
 		}
 		call, err := f.fill(ctx, tools[index], s.start)
+		if errors.Is(err, errParameters) && !sure && !f.Forced { // it would not have been called
+			return Call{}, nil
+		}
 		if err != nil {
 			return Call{}, err
 		}

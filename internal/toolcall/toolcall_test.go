@@ -209,3 +209,49 @@ func TestARequiredArgumentThatTheModelLeavesOutIsAskedFor(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestArgumentsOfEveryKindOfSchemaAreChecked(t *testing.T) {
+	const (
+		timer = `{"type": "object", "properties": {"hours": {"type": "integer"}, "minutes": {"type": "integer"}},
+			"%s": [{"required": ["hours"]}, {"required": ["minutes"]}]}`
+		event = `{"properties": {"at": {"format": "date-time"}}, "required": ["at"]}`
+		move  = `{"properties": {"step": {"allOf": [{"oneOf": [
+			{"properties": {"kind": {"const": "go"}, "to": {"prefixItems": [{"type": "integer"}, {"type": "integer"}]}}, "required": ["kind", "to"]},
+			{"properties": {"kind": {"const": "wait"}, "seconds": {"type": "integer"}}, "required": ["kind", "seconds"]}]}]}}, "required": ["step"]}`
+	)
+	for _, c := range []struct{ schema, said, writes, want string }{
+		{fmt.Sprintf(timer, "anyOf"), "Five minutes", `{"hours": 1, "minutes": 5}`, `{"minutes":5}`},
+		{fmt.Sprintf(timer, "anyOf"), "A timer", `{"hours": 1, "minutes": 5}`, "Please tell me the hours."},
+		{fmt.Sprintf(timer, "oneOf"), "1 hour and 5 minutes", `{"hours": 1, "minutes": 5}`, "Please tell me the arguments of tool."},
+		{event, "On 14 March 2026 at 3:30 pm", `{"at": "2026-03-14T15:30:00Z"}`, `{"at":"2026-03-14T15:30:00Z"}`},
+		{event, "On 14.03.2026", `{"at": "2026-03-14T00:00:00Z"}`, `{"at":"2026-03-14T00:00:00Z"}`},
+		{event, "On 14 March 2026 at 3:30 pm", `{"at": "2026-03-14T03:30:00Z"}`, "Please tell me the value of \"at\"."},
+		{event, "On 14 March 2026", `{"at": "2026-04-14T00:00:00Z"}`, "Please tell me the value of \"at\"."},
+		{event, "Tomorrow", `{"at": "2023-01-01T00:00:00Z"}`, "Please tell me the value of \"at\"."},
+		{move, "Go to 3, 4", `{"step": {"kind": "go", "to": [3, 4]}}`, `{"step":{"kind":"go","to":[3,4]}}`},
+		{move, "Wait", `{"step": {"kind": "wait", "seconds": 9}}`, "Please tell me the seconds."},
+	} {
+		model := script{picks: []string{"tool"}, writes: c.writes, denies: "at"}
+		call, err := Find(t.Context(), model, model, Request{Messages: conversation(c.said), Tools: []Tool{{Name: "tool", Schema: []byte(c.schema)}}})
+		got := string(call.Arguments)
+		if !call.Ready() {
+			got = call.Question()
+		}
+		if err != nil || got != c.want {
+			t.Errorf("%q with %s gave %s, %v", c.said, c.writes, got, err)
+		}
+	}
+}
+
+func TestOnlyAToolThatIsCalledNeedsUsableParameters(t *testing.T) {
+	request := Request{Messages: conversation("Freeze it"), Tools: append([]Tool{{Name: "odd", Schema: []byte(`{"multipleOf": 2}`)}}, bank...)}
+	for _, model := range []script{{}, {picks: []string{"freeze"}}, {picks: []string{"odd"}, unsure: true}} {
+		if _, err := Find(t.Context(), model, model, request); err != nil {
+			t.Errorf("%+v gave %v", model, err)
+		}
+	}
+	model := script{picks: []string{"odd"}}
+	if _, err := Find(t.Context(), model, model, request); !errors.As(err, new(*sapwood.RequestError)) {
+		t.Errorf("calling it gave %v", err)
+	}
+}
