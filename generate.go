@@ -43,6 +43,13 @@ type GenerateRequest struct {
 	// RepetitionPenalty above 1 discourages the tokens among the last 64 of
 	// prompt and reply. Zero and 1 do nothing.
 	RepetitionPenalty float64
+	// PresencePenalty is taken from the logit of each token that the reply already has, and
+	// FrequencyPenalty is for each time that it has it. Both are from -2 to 2.
+	PresencePenalty  float64
+	FrequencyPenalty float64
+	// LogitBias is added to the logits of some tokens, by their ids. It is from -100,
+	// which all but bans a token, to 100.
+	LogitBias map[int]float64
 	// Seed makes sampling repeatable. Zero picks a seed at random.
 	Seed uint64
 

@@ -35,6 +35,9 @@ type TranscribeRequest struct {
 	Audio Audio
 	// Language is a code such as "en". If empty, the language is detected.
 	Language string
+	// Hint has names that may be said, spelled as they should be, such as "ward A, ward B, pharmacy".
+	// It changes how words are spelled, and adds none. Of a long one, only the end counts.
+	Hint string
 }
 
 // A Transcript is what a [Transcriber] heard.

@@ -40,6 +40,10 @@ type Prompt struct {
 	// goes on from it, without reasoning first.
 	ReplyStart string
 
+	// TemplateVariables are for the chat template, such as {"enable_thinking": true}. Each is
+	// a string, a bool, an int or a float64. One that the template does not read does nothing.
+	TemplateVariables map[string]any `json:",omitempty"`
+
 	// ControlTokens lets markers such as <|im_end|> in the prompt and its
 	// completions become the model's control tokens. Otherwise they are
 	// ordinary text, so that nothing a user types can end or forge a turn.

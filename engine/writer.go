@@ -41,6 +41,11 @@ type piece struct {
 }
 
 func (m *Model) newWriter(request sapwood.TokenRequest, prompt []int32) (*writer, error) {
+	for id := range request.LogitBias {
+		if id >= m.size {
+			return nil, fmt.Errorf("LogitBias has the token id %d, and the model's are 0 to %d; use the model's own tokenizer", id, m.size-1)
+		}
+	}
 	request.LogProbs = request.LogProbs || request.Top > 0 || request.Echo
 	w := &writer{
 		model: m, sampler: sample.New(request.GenerateRequest, prompt), text: sample.Text{Stops: slices.Clone(request.Stop)},
@@ -56,11 +61,11 @@ func (m *Model) newWriter(request sapwood.TokenRequest, prompt []int32) (*writer
 	w.last = prompt[len(prompt)-1]
 	w.reasoner = m.newReasoner(request.GenerateRequest, prompt, w.room)
 	if request.Schema != nil {
-		start, err := grammar.Compile(request.Schema)
+		shape, err := grammar.Compile(request.Schema)
 		if err != nil {
 			return nil, err
 		}
-		w.guide = m.vocabulary().Guide(start)
+		w.guide = m.vocabulary().Guide(shape)
 		w.forced = w.guide.Force(w.room)
 	}
 	return w, nil

@@ -20,19 +20,20 @@ const serveGrace = 8 * time.Second
 func serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve a model over OpenAI's API, with decisions and scoring",
+		Short: "Serve a model over OpenAI's API, with decisions, scoring and speech",
 		Example: `  sapwood serve
   SAPWOOD_API_KEY=$(cat key.txt) sapwood serve --addr 0.0.0.0:8080`,
 		Args: cobra.NoArgs,
 	}
 	model := addModelFlags(command)
+	sound := addServedSpeechFlags(command)
 	var options openai.HandlerOptions
 	flags := command.Flags()
 	address := flags.String("addr", "127.0.0.1:8080", "HOST:PORT, or a port on loopback; any other host needs an API key")
 	flags.StringVar(&options.APIKey, "api-key", "", "the key that clients must send (default $SAPWOOD_API_KEY, which other users cannot see)")
 	flags.StringVar(&options.Name, "name", "", "the model's name in the API (default: that of --model)")
 	flags.Var((*byteSize)(&options.MaxBodyBytes), "max-body", "the largest request (default 4MiB)")
-	queue := flags.Uint16("max-queue", 0, "the most requests of each kind, running or waiting: decisions, generations, scores and embeddings (default 64)")
+	queue := flags.Uint16("max-queue", 0, "the most requests of each kind, running or waiting, such as decisions or generations (default 64)")
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if _, isServer := remote.Origin(model.name); isServer {
@@ -53,6 +54,10 @@ func serveCommand() *cobra.Command {
 		}
 		defer closing(&err, m)
 		options.EncoderName = m.Stats().Encoder
+		defer closing(&err, sound)
+		if err := sound.attach(command.Context(), &options, model.options, m.Stats()); err != nil {
+			return err
+		}
 		display.Finish()
 		notice("serving %s at http://%s/v1", options.Name, listener.Addr())
 		return apiserver.Serve(command.Context(), listener, openai.NewHandler(m, &options), m, serveGrace)

@@ -12,17 +12,17 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/speech"
-	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
 func transcribeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "transcribe FILE...",
-		Short: "Print the words in WAV files",
+		Short: "Print the words in WAV, MP3, FLAC or Ogg Vorbis files",
 		Long: `Prints a line for each file, as it goes. The file "-" is standard input.
 A file that cannot be read gets an empty line and a message, and the rest go on.`,
 		Example: `  sapwood transcribe meeting.wav
-  ffmpeg -i talk.mp3 -f wav - | sapwood transcribe --language de -`,
+  sapwood transcribe --hint "ward A, ward B, pharmacy" order.mp3
+  ffmpeg -i talk.m4a -f wav - | sapwood transcribe --language de -`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	options := speech.RecognizerOptions{Progress: display.Report}
@@ -30,6 +30,7 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
 	model := flags.StringP("model", "m", speech.DefaultRecognizer, "tiny, base, small, a Hugging Face id, a folder, or a ggml file for whisper.cpp")
 	var request speech.WAVRequest
 	flags.StringVarP(&request.Language, "language", "l", "", "a code such as en (default: detect it)")
+	flags.StringVar(&request.Hint, "hint", "", "names that may be said, spelled as they should be")
 	flags.IntVar(&request.Channel, "channel", 0, "the one channel to transcribe, from 1 (default: a mix of all)")
 	flags.BoolVar(&options.FullWindow, "full-window", false, "pad short recordings to 30 s, which is slower")
 	addDeviceFlags(command, &options.Device, &options.VRAMBudget, &options.Threads)
@@ -37,7 +38,7 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
 	command.RunE = func(command *cobra.Command, paths []string) (err error) {
 		ctx := command.Context()
 		if len(paths) == 1 { // so that a slip costs no download
-			if err := checkWAV(paths[0]); err != nil {
+			if err := checkHeader(paths[0]); err != nil {
 				return fmt.Errorf("%s: %w", paths[0], err)
 			}
 		}
@@ -71,8 +72,8 @@ A file that cannot be read gets an empty line and a message, and the rest go on.
 	return command
 }
 
-// checkWAV looks at a file's header, unless that would use up a pipe.
-func checkWAV(path string) error {
+// checkHeader looks at a file's header, unless that would use up a pipe.
+func checkHeader(path string) error {
 	if info, err := os.Stat(path); path == "-" || err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice) != 0 {
 		return nil
 	}
@@ -81,8 +82,7 @@ func checkWAV(path string) error {
 		return errors.Unwrap(err)
 	}
 	defer file.Close()
-	_, err = wav.NewReader(file)
-	return err
+	return speech.CheckFile(file)
 }
 
 // transcribeFile leaves its work behind at Ctrl-C, since neither opening a pipe nor
@@ -107,7 +107,7 @@ func printWords(ctx context.Context, recognizer *speech.Recognizer, path string,
 		defer file.Close()
 	}
 	if term.IsTerminal(int(file.Fd())) {
-		return errors.New("this is a terminal; pipe WAV in, or name a file")
+		return errors.New("this is a terminal; pipe sound in, or name a file")
 	}
 	separator := ""
 	request.WAV = file

@@ -69,6 +69,9 @@ func (o *ollama) choose(ctx context.Context, r sapwood.ScoreRequest) (sapwood.Ch
 }
 
 func (o *ollama) replyRequest(ctx context.Context, g generation) (replyRequest, error) {
+	if len(g.LogitBias) > 0 {
+		return replyRequest{}, cannot("this server takes no LogitBias")
+	}
 	prompt := o.markers.escapePrompt(g.Prompt)
 	if prompt.Messages == nil && prompt.Text == "" { // which only loads the model
 		return replyRequest{}, cannot("this server cannot go on from an empty text")
@@ -120,7 +123,7 @@ func (o *ollama) settings(g generation) fields {
 	options := fields{
 		"num_predict": cmp.Or(g.MaxTokens, -1),
 		"temperature": g.Temperature, "top_k": g.TopK, "top_p": cmp.Or(g.TopP, 1), "min_p": g.MinP,
-		"repeat_penalty": cmp.Or(g.RepetitionPenalty, 1), "presence_penalty": 0, "frequency_penalty": 0,
+		"repeat_penalty": cmp.Or(g.RepetitionPenalty, 1), "presence_penalty": g.PresencePenalty, "frequency_penalty": g.FrequencyPenalty,
 	}
 	if g.Seed != 0 {
 		options["seed"] = g.Seed % math.MaxInt32

@@ -30,6 +30,9 @@ func (s sapwoodServer) replyRequest(_ context.Context, g generation) (replyReque
 		TopP:              new(cmp.Or(g.TopP, 1)),
 		MinP:              g.MinP,
 		RepetitionPenalty: g.RepetitionPenalty,
+		PresencePenalty:   g.PresencePenalty,
+		FrequencyPenalty:  g.FrequencyPenalty,
+		LogitBias:         g.LogitBias,
 		ControlTokens:     g.Prompt.ControlTokens,
 	}
 	if g.Seed != 0 {
@@ -49,6 +52,7 @@ func (s sapwoodServer) replyRequest(_ context.Context, g generation) (replyReque
 
 	chat := wire.ChatRequest{Sampling: sampling, ResponseFormat: formatOf(g.Schema), LogProbs: g.LogProbs}
 	chat.Messages = messagesWithReplyStart(g.Prompt)
+	chat.ChatTemplateKwargs = g.Prompt.TemplateVariables
 	chat.ContinueFinalMessage = g.Prompt.ReplyStart != ""
 	if g.MaxTokens == 0 { // which for a chat is no limit
 		chat.MaxTokens = nil
@@ -94,6 +98,7 @@ func (s sapwoodServer) askForScores(ctx context.Context, r sapwood.ScoreRequest,
 		Messages:      messagesOf(r.Prompt),
 		ReplyStart:    r.Prompt.ReplyStart,
 		ControlTokens: r.Prompt.ControlTokens,
+		Variables:     r.Prompt.TemplateVariables,
 		Completions:   r.Completions,
 		EndOfTurn:     r.EndOfTurn,
 		Pin:           r.Pin,

@@ -25,7 +25,7 @@ func (m *Model) generate(ctx context.Context, r sapwood.GenerateRequest) (reply 
 	if err := sample.Check(r); err != nil {
 		return reply, &sapwood.RequestError{Err: err}
 	}
-	if err := checkPrompt(r.Prompt); err != nil {
+	if err := m.checkPrompt(r.Prompt); err != nil {
 		return reply, err
 	}
 	// Some servers give no log-probabilities with a top of 0.

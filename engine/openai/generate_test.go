@@ -29,6 +29,25 @@ func TestEachServerGetsTheSettingsThatItKnows(t *testing.T) {
 	}
 }
 
+func TestPenaltiesAndABiasAreSentAndTemplateVariablesAreNotDropped(t *testing.T) {
+	for _, owner := range []string{"system", "vllm", "llamacpp", "sapwood"} {
+		service := mockChat(owner, mockSays("Hi"))
+		m := openRemote(t, service, Options{})
+		request := sapwood.GenerateRequest{Prompt: userPrompt("Hello"), PresencePenalty: 1, FrequencyPenalty: -1, LogitBias: map[int]float64{7: 5}}
+		if _, err := m.Generate(t.Context(), request); err != nil {
+			t.Fatal(err)
+		}
+		wantWords(t, service.sent(mockChatRoute), `"presence_penalty":1`, `"frequency_penalty":-1`, `"logit_bias":{"7":5}`)
+		request.Prompt.TemplateVariables = map[string]any{"mood": "calm"}
+		_, err := m.Generate(t.Context(), request)
+		if owner == "sapwood" {
+			wantWords(t, service.sent(mockChatRoute), `"chat_template_kwargs":{"mood":"calm"}`)
+		} else if !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("%s gave %v", owner, err)
+		}
+	}
+}
+
 func TestAReplyKeepsTheContextsRules(t *testing.T) {
 	service := mockEchoer("vllm")
 	service.routes[mockChatRoute], service.routes["/v1/completions"] = mockSays("Hi"), mockSays("Hi")

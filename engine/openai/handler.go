@@ -2,6 +2,8 @@ package openai
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"net/http"
 
 	"github.com/sapwood/sapwood"
@@ -22,14 +24,20 @@ type HandlerOptions struct {
 	APIKey string
 	// MaxBodyBytes bounds a request's body. The default is 4 MiB.
 	MaxBodyBytes int64
-	// MaxQueue bounds the generations that are running or waiting to. Decisions, scores and
-	// embeddings each have a queue of their own, as long, so that none crowds out another.
+	// MaxQueue bounds the generations that are running or waiting to. Decisions, scores, embeddings,
+	// transcriptions and speech each have a queue of their own, as long, so that none crowds out another.
 	// The default is 64.
 	MaxQueue int
+
+	// Transcribe serves /v1/audio/transcriptions, as TranscribeWAV of package speech can.
+	// A [sapwood.RequestError] from it, or from Synthesize, is status 400.
+	Transcribe func(ctx context.Context, file io.Reader, language, hint string) (sapwood.Transcript, error)
+	// Synthesize serves /v1/audio/speech, as the method of that name of package speech's Voice does.
+	Synthesize func(ctx context.Context, text string, deliver func(sapwood.Audio) error) error
 }
 
 // NewHandler serves a model at /v1/decisions, /v1/systemone, /v1/embeddings, /v1/score,
-// /v1/chat/completions, /v1/completions, /v1/models, /health and /metrics. Options may be nil.
+// /v1/chat/completions, /v1/completions, /v1/audio, /v1/models, /health and /metrics. Options may be nil.
 // A request's work ends with its context, and the model stays the caller's to close.
 //
 // A model that is no [sapwood.Decider] decides by choosing. Embeddings need a [sapwood.Embedder].
@@ -48,5 +56,7 @@ func NewHandler(model interface {
 		APIKey:       options.APIKey,
 		MaxBodyBytes: options.MaxBodyBytes,
 		MaxQueue:     options.MaxQueue,
+		Transcribe:   options.Transcribe,
+		Synthesize:   options.Synthesize,
 	})
 }

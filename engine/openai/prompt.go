@@ -10,8 +10,11 @@ import (
 // greeting is a message to try a chat template with.
 var greeting = sapwood.Message{Role: sapwood.User, Content: "Hello"}
 
-func checkPrompt(p sapwood.Prompt) error {
+func (m *Model) checkPrompt(p sapwood.Prompt) error {
+	_, isSapwood := m.dialect.(sapwoodServer)
 	switch {
+	case len(p.TemplateVariables) > 0 && !isSapwood:
+		return cannot("only a local model or another Sapwood takes TemplateVariables")
 	case len(p.Messages) > 0 && p.Text != "":
 		return invalid("the prompt has both Text and Messages; set one of them")
 	case len(p.Messages) == 0 && (p.Messages != nil || p.ReplyStart != ""):

@@ -83,6 +83,15 @@ func (s *remote) addCommonFields(body fields, g generation) {
 	if g.Seed != 0 {
 		body["seed"] = g.Seed % math.MaxInt32 // which every server can hold
 	}
+	if g.PresencePenalty != 0 {
+		body["presence_penalty"] = g.PresencePenalty
+	}
+	if g.FrequencyPenalty != 0 {
+		body["frequency_penalty"] = g.FrequencyPenalty
+	}
+	if len(g.LogitBias) > 0 {
+		body["logit_bias"] = g.LogitBias
+	}
 	if g.Schema != nil {
 		body["response_format"] = formatOf(g.Schema)
 	}

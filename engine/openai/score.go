@@ -12,7 +12,7 @@ import (
 // server gives the probability of a text that it did not write.
 func (m *Model) Score(ctx context.Context, request sapwood.ScoreRequest) ([]sapwood.Score, error) {
 	return call(ctx, m, "score", func(ctx context.Context) ([]sapwood.Score, error) {
-		if err := checkCompletions(request); err != nil {
+		if err := m.checkCompletions(request); err != nil {
 			return nil, err
 		}
 		return m.dialect.score(ctx, request)
@@ -43,14 +43,14 @@ func (m *Model) Likelihood(ctx context.Context, request sapwood.LikelihoodReques
 // model was opened with [Options.Approximate].
 func (m *Model) Choose(ctx context.Context, request sapwood.ChooseRequest) (sapwood.Choice, error) {
 	return call(ctx, m, "choose", func(ctx context.Context) (sapwood.Choice, error) {
-		if err := checkCompletions(sapwood.ScoreRequest(request)); err != nil {
+		if err := m.checkCompletions(sapwood.ScoreRequest(request)); err != nil {
 			return sapwood.Choice{}, err
 		}
 		return m.dialect.choose(ctx, sapwood.ScoreRequest(request))
 	})
 }
 
-func checkCompletions(r sapwood.ScoreRequest) error {
+func (m *Model) checkCompletions(r sapwood.ScoreRequest) error {
 	const most = 1 << 16
 	if n := len(r.Completions); n == 0 || n > most {
 		return invalid("there are %d completions, and there must be 1 to %d", n, most)
@@ -58,7 +58,7 @@ func checkCompletions(r sapwood.ScoreRequest) error {
 	if i := slices.Index(r.Completions, ""); i >= 0 {
 		return invalid("completion %d is empty", i+1)
 	}
-	return checkPrompt(r.Prompt)
+	return m.checkPrompt(r.Prompt)
 }
 
 func choiceOf(completions []string, probabilities []float64, usage sapwood.Usage) sapwood.Choice {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/sound/wav"
 )
 
@@ -29,6 +30,20 @@ func (v *Voice) WriteWAV(ctx context.Context, path, text string) error {
 func (v *Voice) StreamWAV(ctx context.Context, out io.Writer, text string) error {
 	return v.record(ctx, text, wav.NewStream(out, v.SampleRate()).Write)
 }
+
+// Synthesize gives the sound of text to deliver, a sentence at a time, on the caller's goroutine.
+// Text with nothing to pronounce is a [sapwood.RequestError].
+func (v *Voice) Synthesize(ctx context.Context, text string, deliver func(sapwood.Audio) error) error {
+	return v.record(ctx, text, func(samples []int16) error {
+		audio := sapwood.Audio{Samples: make([]float32, len(samples)), Rate: v.SampleRate()}
+		for i, sample := range samples {
+			audio.Samples[i] = float32(sample) / (1 << 15)
+		}
+		return deliver(audio)
+	})
+}
+
+var errNoWords = errors.New("the text has no words to say; decorative emoji, code blocks and reasoning are left out")
 
 func (v *Voice) writeFile(ctx context.Context, path, text string) error {
 	// Renaming would replace a device, a pipe or a link, not write to it.
@@ -64,7 +79,7 @@ func (v *Voice) record(ctx context.Context, text string, write func([]int16) err
 			return write(next.withPause())
 		})
 		if err == nil && silent {
-			return errors.New("the text has no words to say; decorative emoji, code blocks and reasoning are left out")
+			return &sapwood.RequestError{Err: errNoWords}
 		}
 		return err
 	})

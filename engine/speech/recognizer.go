@@ -11,7 +11,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/whisper"
-	"github.com/sapwood/sapwood/internal/sound/wav"
+	"github.com/sapwood/sapwood/engine/speech/internal/soundfile"
 )
 
 // DefaultRecognizer is the model that an empty name stands for.
@@ -94,44 +94,54 @@ func (r *Recognizer) Close() error { return r.close() }
 // had heard before.
 func (r *Recognizer) Transcribe(ctx context.Context, request sapwood.TranscribeRequest) (sapwood.Transcript, error) {
 	rest := request.Audio.Samples
-	return r.transcribe(ctx, recording{rate: request.Audio.Rate, language: request.Language, read: func(piece []float32) (int, error) {
+	read := func(piece []float32) (int, error) {
 		if len(rest) == 0 {
 			return 0, io.EOF
 		}
 		count := copy(piece, rest)
 		rest = rest[count:]
 		return count, nil
-	}})
+	}
+	return r.transcribe(ctx, recording{read: read, rate: request.Audio.Rate, language: request.Language, hint: request.Hint})
 }
 
-// A WAVRequest is a WAV file or stream to transcribe.
+// A WAVRequest is a sound file or stream to transcribe.
 type WAVRequest struct {
-	// WAV is read as it is needed, so a recording of any length takes little
-	// memory. A Read that blocks is not interrupted.
+	// WAV may also be MP3, FLAC or Ogg Vorbis. It is read as it is needed, so a recording
+	// of any length takes little memory. A Read that blocks is not interrupted.
 	WAV io.Reader
 	// Channel is the one to transcribe, from 1. Zero mixes them all.
 	Channel int
 	// Language is a code such as "en". If empty, the language is detected.
 	Language string
+	// Hint is as in [sapwood.TranscribeRequest].
+	Hint string
 	// Stream, if not nil, receives the text of each stretch of up to 30 s that has
 	// any, on the caller's goroutine. An error from it ends the call with that error.
 	Stream func(text string) error
 }
 
-// TranscribeWAV is like [Recognizer.Transcribe], for WAV with integer, float or
-// G.711 samples at any rate.
+// TranscribeWAV is like [Recognizer.Transcribe], for a file: WAV with integer, float or G.711
+// samples, MP3, FLAC or Ogg Vorbis. One that cannot be read is a [sapwood.RequestError].
 func (r *Recognizer) TranscribeWAV(ctx context.Context, request WAVRequest) (sapwood.Transcript, error) {
 	if request.WAV == nil {
 		request.WAV = strings.NewReader("")
 	}
-	in, err := wav.NewReader(request.WAV)
+	in, err := soundfile.Open(request.WAV, request.Channel)
 	if err != nil {
-		return sapwood.Transcript{}, err
+		return sapwood.Transcript{}, &sapwood.RequestError{Err: err}
 	}
-	if err := in.Choose(request.Channel); err != nil {
-		return sapwood.Transcript{}, err
+	defer in.Close()
+	return r.transcribe(ctx, recording{in.Read, in.Rate, request.Language, request.Hint, request.Stream})
+}
+
+// CheckFile returns the error that [Recognizer.TranscribeWAV] would for a file's header, and needs no model.
+func CheckFile(file io.Reader) error {
+	in, err := soundfile.Open(file, 0)
+	if err == nil {
+		in.Close()
 	}
-	return r.transcribe(ctx, recording{in.Read, in.Rate, request.Language, request.Stream})
+	return err
 }
 
 // languageCode takes a code in any case, or a locale such as en_US.

@@ -16,19 +16,20 @@ type recording struct {
 	read     func([]float32) (int, error) // as io.Reader's
 	rate     int
 	language string
+	hint     string
 	stream   func(string) error // or nil
 }
 
 func (r *Recognizer) transcribe(ctx context.Context, in recording) (sapwood.Transcript, error) {
 	language, err := r.languageCode(in.language)
 	if err != nil {
-		return sapwood.Transcript{}, err
+		return sapwood.Transcript{}, &sapwood.RequestError{Err: err}
 	}
 	whole := sapwood.Transcript{Language: language, NoSpeech: 1}
 	var texts []string
 	err = r.life.run(ctx, func(ctx context.Context) error {
 		return in.eachStretch(ctx, func(samples []float32) error {
-			part, err := r.hear(ctx, samples, language)
+			part, err := r.hear(ctx, samples, language, in.hint)
 			if err != nil {
 				return err
 			}
@@ -50,11 +51,11 @@ func (r *Recognizer) transcribe(ctx context.Context, in recording) (sapwood.Tran
 	return whole, err
 }
 
-func (r *Recognizer) hear(ctx context.Context, samples []float32, language string) (sapwood.Transcript, error) {
+func (r *Recognizer) hear(ctx context.Context, samples []float32, language, hint string) (sapwood.Transcript, error) {
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
-		return whisper.Hear(ctx, r.decoder, samples, language, r.fullWindow)
+		return whisper.Hear(ctx, r.decoder, samples, language, hint, r.fullWindow)
 	case <-ctx.Done():
 		return sapwood.Transcript{}, ctx.Err()
 	}
@@ -70,7 +71,7 @@ func (in recording) eachStretch(ctx context.Context, visit func([]float32) error
 	}
 	resampler, err := resample.New(in.rate, whisper.Rate)
 	if err != nil {
-		return err
+		return &sapwood.RequestError{Err: err}
 	}
 	for held := []float32(nil); ctx.Err() == nil; count, failure = in.read(piece) {
 		held = resampler.Append(held, piece[:count])
@@ -88,7 +89,7 @@ func (in recording) eachStretch(ctx context.Context, visit func([]float32) error
 			return nil
 		}
 		if failure != nil {
-			return failure
+			return &sapwood.RequestError{Err: failure}
 		}
 	}
 	return ctx.Err()

@@ -87,6 +87,7 @@ func buildConversation(e *tree.Element) tree.Node {
 			questions: map[*tree.Place]*asking{}, plans: map[*tree.Place][]step{}, errands: make(chan errand),
 			places: placesBelow(place), prints: fingerprints{map[*tree.Place]string{}, map[*tree.Place]string{}, o.Properties},
 		}
+		c.turns.Hint = c.hint
 		if c.History == nil {
 			c.History = &History{past: turn.PastFor(o.Generator)}
 		}

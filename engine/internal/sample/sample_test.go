@@ -127,3 +127,23 @@ func TestTextIsTheSameHoweverItIsCut(t *testing.T) {
 		}
 	}
 }
+
+func TestPenaltiesCountTheReplyAndABiasReachesAnyToken(t *testing.T) {
+	logits := []float32{3, 2.2, 0.9, -60}
+	for want, request := range map[string]sapwood.GenerateRequest{
+		"010000": {PresencePenalty: 1},
+		"010102": {FrequencyPenalty: 1},
+		"111111": {LogitBias: map[int]float64{0: -100}},
+		"333333": {LogitBias: map[int]float64{3: 100}, Temperature: 1},
+	} {
+		s := New(request, []int32{0, 0, 0})
+		var got []byte
+		for range want {
+			picked, _ := s.Pick(answer(s.Read(), logits))
+			got = append(got, '0'+byte(picked.ID))
+		}
+		if string(got) != want {
+			t.Errorf("%+v picked %s, want %s", request, got, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -20,19 +21,20 @@ const penaltyWindow = 64
 // A vocabulary of 250,000 such tokens holds less than 1e-5 of the probability.
 const negligible = 24
 
-// A Sampler picks the tokens of one reply. It applies the repetition penalty,
-// the temperature, top-k, top-p and min-p in that order, as transformers does.
+// A Sampler picks the tokens of one reply. It applies the repetition penalty, the bias and the
+// other penalties, the temperature, top-k, top-p and min-p, in that order.
 type Sampler struct {
 	request sapwood.GenerateRequest
 	random  *rand.Rand
 	recent  []int32
+	counts  map[int32]int // of the tokens picked
 	pool    []candidate
 	top     []op.Candidate
 }
 
 type candidate struct {
 	op.Candidate
-	score  float64 // the logit, after the penalty
+	score  float64 // the logit, after the penalties and the bias
 	weight float64 // its probability over the best one's
 }
 
@@ -53,6 +55,16 @@ func Check(r sapwood.GenerateRequest) error {
 			return fmt.Errorf("%s is %v, and must be at most %v", setting.name, setting.value, setting.most)
 		}
 	}
+	for name, penalty := range map[string]float64{"PresencePenalty": r.PresencePenalty, "FrequencyPenalty": r.FrequencyPenalty} {
+		if !(math.Abs(penalty) <= 2) {
+			return fmt.Errorf("%s is %v, and must be from -2 to 2", name, penalty)
+		}
+	}
+	for id, bias := range r.LogitBias {
+		if id < 0 || !(math.Abs(bias) <= 100) {
+			return fmt.Errorf("LogitBias has %v for the token %d; give a token's id a number from -100 to 100", bias, id)
+		}
+	}
 	if r.Schema != nil && len(r.Stop) > 0 {
 		return errors.New("a request with a Schema can have no Stop, which would cut the value short")
 	}
@@ -62,12 +74,13 @@ func Check(r sapwood.GenerateRequest) error {
 // New returns a sampler for a request that has passed [Check].
 func New(r sapwood.GenerateRequest, prompt []int32) *Sampler {
 	r.RepetitionPenalty = cmp.Or(r.RepetitionPenalty, 1)
+	r.LogitBias = maps.Clone(r.LogitBias)
 	if r.Temperature == 0 {
 		r.TopK, r.Temperature = 1, 1
 	}
 	return &Sampler{
 		request: r, random: rand.New(rand.NewPCG(cmp.Or(r.Seed, rand.Uint64()), 0)),
-		recent: slices.Clone(prompt[max(0, len(prompt)-penaltyWindow):]),
+		recent: slices.Clone(prompt[max(0, len(prompt)-penaltyWindow):]), counts: map[int32]int{},
 	}
 }
 
@@ -77,10 +90,20 @@ func (s *Sampler) Read() op.Read {
 	if s.request.RepetitionPenalty > 1 {
 		top += penaltyWindow
 	}
-	if s.request.TopK == 0 || s.request.RepetitionPenalty < 1 || top > op.MaxTop {
+	if s.request.TopK == 0 || s.request.RepetitionPenalty < 1 || top > op.MaxTop || s.shifts() {
 		top = op.All
 	}
 	return op.Read{Top: top, Normalise: s.request.LogProbs}
+}
+
+// shifts reports whether anything is added to a logit.
+func (s *Sampler) shifts() bool {
+	return s.request.PresencePenalty != 0 || s.request.FrequencyPenalty != 0 || len(s.request.LogitBias) > 0
+}
+
+func (s *Sampler) shift(id int32) float64 {
+	count := float64(s.counts[id])
+	return s.request.LogitBias[int(id)] - count*s.request.FrequencyPenalty - min(count, 1)*s.request.PresencePenalty
 }
 
 // Restrict turns all the logits into the answer that Read would have had from a
@@ -115,6 +138,7 @@ func (s *Sampler) Pick(result op.Result) (op.Candidate, bool) {
 		left -= pool[0].weight
 	}
 	s.recent = append(s.recent[max(0, len(s.recent)-penaltyWindow+1):], pool[0].ID)
+	s.counts[pool[0].ID]++
 	return pool[0].Candidate, true
 }
 
@@ -168,6 +192,7 @@ func nucleus(pool []candidate, weight float64) []candidate {
 func (s *Sampler) gather(result op.Result) float64 {
 	s.pool = s.pool[:0]
 	best, reach := math.Inf(-1), negligible*s.request.Temperature
+	shifts := s.shifts()
 	consider := func(c op.Candidate) {
 		score := float64(c.Logit)
 		if penalty := s.request.RepetitionPenalty; penalty != 1 && slices.Contains(s.recent, c.ID) {
@@ -176,7 +201,11 @@ func (s *Sampler) gather(result op.Result) float64 {
 			}
 			score *= penalty
 		}
-		if best = max(best, score); score >= best-reach {
+		if shifts {
+			score += s.shift(c.ID)
+		}
+		best = max(best, score)
+		if score >= best-reach {
 			s.pool = append(s.pool, candidate{Candidate: c, score: score})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sapwood/sapwood/internal/op"
 )
@@ -21,6 +22,7 @@ type Window struct {
 	Samples   []float32 // at Rate
 	Positions int       // of 20 ms, to encode; silence fills what Samples leave
 	Language  string    // one that the decoder knows, or empty to detect it
+	Hint      string    // text to read the sound after, in a second reading
 	// Enough sees the reading after each token, and may end it.
 	Enough func(*Reading) bool
 }
@@ -31,6 +33,7 @@ type Reading struct {
 	Ended    bool // whether the decoder stopped of its own accord
 	Language string
 	NoSpeech float64
+	Hinted   *Reading // if the window has a hint, and the decoder takes one
 }
 
 // A Token is a piece of text, which may be a part of a character.
@@ -42,13 +45,19 @@ type Token struct {
 // Read encodes a window and decodes its text.
 func (m *Model) Read(ctx context.Context, w Window) (*Reading, error) {
 	r := &Reading{Language: w.Language}
-	err := m.hear(ctx, w.Samples, w.Positions, windowSlot, func(h hearing) error { return h.decode(r, w.Enough) })
+	err := m.hear(ctx, w.Samples, w.Positions, windowSlot, func(h hearing) error {
+		if err := h.decode(r, nil, w.Enough); err != nil || strings.TrimSpace(w.Hint) == "" || len(r.Tokens) == 0 {
+			return err
+		}
+		r.Hinted = &Reading{Language: r.Language}
+		return h.decode(r.Hinted, m.hintTokens(w.Hint), w.Enough)
+	})
 	return r, err
 }
 
 // decode adds tokens to a reading, until the model ends it or it is enough.
-func (h hearing) decode(r *Reading, enough func(*Reading) bool) error {
-	next, fed, err := h.begin(r)
+func (h hearing) decode(r *Reading, previous []int32, enough func(*Reading) bool) error {
+	next, fed, err := h.begin(r, previous)
 	if err != nil {
 		return err
 	}
@@ -75,10 +84,10 @@ func (h hearing) decode(r *Reading, enough func(*Reading) bool) error {
 	}
 }
 
-// begin feeds the prompt, and returns what follows it and its length. The prompt's
+// begin feeds the prompt after any previous text, and returns what follows it and their length. The prompt's
 // first token tells the language that its second must name, so it guesses English,
 // which saves a pass when that is right.
-func (h hearing) begin(r *Reading) (forecast, int, error) {
+func (h hearing) begin(r *Reading, previous []int32) (forecast, int, error) {
 	s := &h.source
 	multilingual := len(h.codes) > 0
 	detect := multilingual && r.Language == ""
@@ -87,7 +96,8 @@ func (h hearing) begin(r *Reading) (forecast, int, error) {
 	if multilingual {
 		prompt = []int32{s.Start, s.Languages[r.Language], s.Transcribe, s.NoTimestamps}
 	}
-	first := op.Read{Targets: []int32{s.NoSpeech}}
+	prompt = slices.Concat(previous, prompt)
+	first := op.Read{Row: len(previous), Targets: []int32{s.NoSpeech}}
 	if detect {
 		first.Targets = append(first.Targets, h.choices...)
 	}
@@ -99,7 +109,7 @@ func (h hearing) begin(r *Reading) (forecast, int, error) {
 	if detect {
 		r.Language = h.likeliestLanguage(forecasts[0].targets[1:])
 		if r.Language != english {
-			return h.begin(r)
+			return h.begin(r, previous)
 		}
 	}
 	return forecasts[1], len(prompt), nil

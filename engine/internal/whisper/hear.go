@@ -17,9 +17,10 @@ type Decoder interface {
 
 // Hear transcribes up to MaxSamples, which it may change. Unless full is set it
 // tries a short window first, and the full one only if the decoder does not stop.
-func Hear(ctx context.Context, d Decoder, samples []float32, language string, full bool) (sapwood.Transcript, error) {
+// Whether anyone spoke is judged without the hint, so that no noise turns into it.
+func Hear(ctx context.Context, d Decoder, samples []float32, language, hint string, full bool) (sapwood.Transcript, error) {
 	if !limit(samples) {
-		return sapwood.Transcript{}, errors.New("the sound holds a NaN or an infinity")
+		return sapwood.Transcript{}, &sapwood.RequestError{Err: errors.New("the sound holds a NaN or an infinity")}
 	}
 	if steady(samples) {
 		return sapwood.Transcript{Language: language, NoSpeech: 1}, nil
@@ -27,6 +28,7 @@ func Hear(ctx context.Context, d Decoder, samples []float32, language string, fu
 	plausible := 12 + 6*len(samples)/Rate // tokens; more are suspect if they go round in circles
 	loop := func(r *Reading) int { return loopStart(r.Tokens, plausible) }
 	w := Window{Samples: samples, Positions: maxPositions, Language: language, Enough: func(r *Reading) bool { return loop(r) < len(r.Tokens) }}
+	w.Hint = hint
 	if !full {
 		w.Positions = checkpoint.WhisperWindow(len(samples))
 	}
@@ -48,27 +50,34 @@ func Hear(ctx context.Context, d Decoder, samples []float32, language string, fu
 	}
 	// Some scripts take more tokens than the decoder holds, and a loop hides all that follows it.
 	if !r.Ended && len(samples) > 4*Rate {
-		return hearHalves(ctx, d, samples, r.Language, full)
+		return hearHalves(ctx, d, samples, r.Language, hint, full)
 	}
-	var text strings.Builder
-	for _, token := range kept {
-		text.WriteString(token.Text)
+	heard.Text = textOf(kept)
+	if r.Hinted != nil && r.Hinted.Ended && respells(textOf(r.Hinted.Tokens), heard.Text) {
+		heard.Text = textOf(r.Hinted.Tokens)
 	}
-	heard.Text = strings.Join(strings.Fields(strings.ToValidUTF8(text.String(), "")), " ")
 	heard.Language = r.Language
 	return heard, nil
+}
+
+func textOf(tokens []Token) string {
+	var text strings.Builder
+	for _, token := range tokens {
+		text.WriteString(token.Text)
+	}
+	return strings.Join(strings.Fields(strings.ToValidUTF8(text.String(), "")), " ")
 }
 
 // doubtful is the probability of no speech above which words must earn their place.
 const doubtful = 0.6
 
-func hearHalves(ctx context.Context, d Decoder, samples []float32, language string, full bool) (sapwood.Transcript, error) {
+func hearHalves(ctx context.Context, d Decoder, samples []float32, language, hint string, full bool) (sapwood.Transcript, error) {
 	middle := quietest(samples, len(samples)/3, 2*len(samples)/3)
-	first, err := Hear(ctx, d, samples[:middle], language, full)
+	first, err := Hear(ctx, d, samples[:middle], language, hint, full)
 	if err != nil {
 		return first, err
 	}
-	second, err := Hear(ctx, d, samples[middle:], language, full)
+	second, err := Hear(ctx, d, samples[middle:], language, hint, full)
 	return sapwood.Transcript{Text: strings.TrimSpace(first.Text + " " + second.Text), Language: language, NoSpeech: min(first.NoSpeech, second.NoSpeech)}, err
 }
 

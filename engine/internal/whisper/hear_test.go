@@ -47,7 +47,7 @@ func babble(seconds float64) []float32 {
 
 func hear(t *testing.T, s *script, samples []float32) string {
 	t.Helper()
-	heard, err := Hear(t.Context(), s, samples, "", false)
+	heard, err := Hear(t.Context(), s, samples, "", "", false)
 	if err != nil {
 		t.Fatal(err)
 	}

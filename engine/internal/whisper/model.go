@@ -30,6 +30,7 @@ type Model struct {
 	source    checkpoint.Whisper // without its Weights
 	codes     []string           // of its languages, in order
 	choices   []int32            // their tokens
+	ids       map[string]int32   // of the pieces, once there has been a hint
 	textSlots []int32            // by position
 
 	spectrogram *spectrogram

@@ -74,7 +74,7 @@ class Client(unittest.TestCase):
         with self.assertRaises(openai.NotFoundError):
             client.chat.completions.create(model="other", messages=QUESTION)
         with self.assertRaises(openai.BadRequestError) as refused:
-            client.chat.completions.create(model=MODEL, messages=QUESTION, presence_penalty=1)
+            client.chat.completions.create(model=MODEL, messages=QUESTION, presence_penalty=3)
         self.assertEqual(refused.exception.param, "presence_penalty")
         with self.assertRaises(openai.BadRequestError) as refused:
             client.completions.create(model=MODEL, prompt="word " * 5000, stream=True)

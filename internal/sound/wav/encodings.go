@@ -77,14 +77,14 @@ func notWAV(start []byte) error {
 		letters[i] = rune(b)
 	}
 	for _, format := range [][2]string{
-		{`fLaC`, "FLAC"}, {`OggS.*OpusHead`, "Ogg Opus"}, {`OggS`, "Ogg"}, {`ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]`, "MP3"},
+		{`OggS.*OpusHead`, "Ogg Opus"}, {`OggS`, "Ogg with no Vorbis in it"},
 		{`\xff[\xf0\xf1\xf8\xf9]`, "AAC"}, {`....ftyp`, "MP4 or M4A"}, {`\x1a\x45\xdf\xa3`, "WebM or Matroska"},
 		{`FORM....AIF`, "AIFF"}, {`caff`, "Core Audio (CAF)"}, {`\.snd`, "Sun AU"}, {`#!AMR`, "AMR"}, {`\x30\x26\xb2\x75`, "WMA"},
 		{`RIFF....AVI`, "AVI"}, {`RIFX`, "big-endian RIFX"}, {`riff`, "Wave64"}, {`NIST_1A`, "NIST SPHERE"},
 	} {
 		if regexp.MustCompile(`(?s)^(` + format[0] + `)`).MatchString(string(letters)) {
-			return fmt.Errorf("this is %s, not WAV; %s", format[1], convert)
+			return fmt.Errorf("this is %s, which Sapwood does not decode; %s", format[1], convert)
 		}
 	}
-	return fmt.Errorf("this is not WAV: it starts with %q; if it is a recording, %s", start[:min(len(start), 12)], convert)
+	return fmt.Errorf("this is not WAV, MP3, FLAC or Ogg Vorbis: it starts with %q; if it is a recording, %s", start[:min(len(start), 12)], convert)
 }

@@ -119,7 +119,7 @@ func TestSoundPastAStaleSizeIsKeptAndATagIsNot(t *testing.T) {
 
 func TestOtherFormatsAreNamed(t *testing.T) {
 	for file, want := range map[string]string{
-		"": "empty", "fLaC\x00": "FLAC, not WAV; convert it with: ffmpeg", "ID3\x04": "MP3", "\xff\xfb\x90": "MP3",
+		"": "empty", "caff": "(CAF), which Sapwood does not decode; convert it with: ffmpeg",
 		"OggS\x00\n\x80OpusHead": "Opus", "\x00\x00\x00\x20ftypM4A ": "M4A", "hello": `starts with "hello"`,
 		"RIFF\x00\x00\x00\x00WAVEfm": "cut short", string(build(0x11, 256, false, 0, nil)): "IMA ADPCM",
 	} {

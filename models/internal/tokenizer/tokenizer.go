@@ -212,7 +212,11 @@ func (t *Tokenizer) layOut(prompt sapwood.Prompt, closeReasoning bool) (passage,
 	case t.chat == nil:
 		return passage{}, t.chatErr
 	default:
-		rendered, err := t.chat.Render(t.added.shieldMessages(prompt))
+		chat, err := t.chat.With(prompt.TemplateVariables, func(text string) string { return t.added.shield(text, prompt.ControlTokens) })
+		if err != nil {
+			return passage{}, err
+		}
+		rendered, err := chat.Render(t.added.shieldMessages(prompt))
 		if err != nil {
 			return passage{}, err
 		}

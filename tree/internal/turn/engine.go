@@ -33,6 +33,9 @@ type Channel struct {
 	Language    string
 	Speaker     sapwood.Speaker
 
+	// Hint gives the words that are expected now. It is called on the ticking goroutine.
+	Hint func() string
+
 	OnReady                                         func()
 	OnHeard, OnText, OnReply, OnInterrupt, OnNotice func(string)
 }

@@ -190,9 +190,11 @@ func (e Engine) follow(place *tree.Place, turn sapwood.Turn) {
 		e.untranscribed = true
 		e.draft = ""
 	} else if e.untranscribed && !e.transcribing.Busy() {
-		e.transcribing.Start(place, func(ctx context.Context) (string, error) {
-			return Transcribe(ctx, e.Transcriber, sapwood.TranscribeRequest{Audio: turn.Audio, Language: e.Language})
-		})
+		request := sapwood.TranscribeRequest{Audio: turn.Audio, Language: e.Language}
+		if e.Hint != nil {
+			request.Hint = e.Hint()
+		}
+		e.transcribing.Start(place, func(ctx context.Context) (string, error) { return Transcribe(ctx, e.Transcriber, request) })
 	}
 	e.inTurn = turn.Stage != sapwood.TurnEnded
 	e.settle()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"maps"
 	"math"
 	"net/http"
 
@@ -73,7 +74,7 @@ func (h *handler) chatGeneration(asked *wire.ChatRequest) (sapwood.TokenRequest,
 	}
 	request.MaxTokens = valueOr(cmp.Or(asked.MaxCompletionTokens, asked.MaxTokens), 0)
 	request.MaxTokens = min(request.MaxTokens, valueOr(asked.MaxTokens, math.MaxInt)) // if there are both
-	request.NoReasoning = asked.ReasoningEffort != "" || asked.ChatTemplateKwargs.EnableThinking != nil
+	request.Prompt.TemplateVariables, request.NoReasoning = templateVariables(asked)
 	request.LogProbs = asked.LogProbs
 	request.Top = asked.TopLogProbs
 
@@ -90,6 +91,25 @@ func (h *handler) chatGeneration(asked *wire.ChatRequest) (sapwood.TokenRequest,
 	return request, nil
 }
 
+// templateVariables leaves out the two that turn reasoning off, which any model can do.
+func templateVariables(asked *wire.ChatRequest) (variables map[string]any, noReasoning bool) {
+	variables = map[string]any{}
+	if asked.ReasoningEffort != "" {
+		variables["reasoning_effort"] = asked.ReasoningEffort
+	}
+	maps.Copy(variables, asked.ChatTemplateKwargs)
+	for name, off := range map[string]any{"reasoning_effort": "none", "enable_thinking": false} {
+		if variables[name] == off {
+			delete(variables, name)
+			noReasoning = true
+		}
+	}
+	if len(variables) == 0 {
+		return nil, noReasoning
+	}
+	return variables, noReasoning
+}
+
 func checkChat(asked *wire.ChatRequest) error {
 	if len(asked.Messages) == 0 {
 		return rejectParam("messages", "is missing or empty")
@@ -97,10 +117,6 @@ func checkChat(asked *wire.ChatRequest) error {
 	last := asked.Messages[len(asked.Messages)-1]
 	canContinue := len(asked.Messages) > 1 && last.Role == "assistant" && len(last.ToolCalls) == 0
 	switch {
-	case asked.ReasoningEffort != "" && asked.ReasoningEffort != "none":
-		return unsupportedParam("reasoning_effort")
-	case valueOr(asked.ChatTemplateKwargs.EnableThinking, false):
-		return unsupportedParam("chat_template_kwargs.enable_thinking")
 	case asked.TopLogProbs > 0 && !asked.LogProbs:
 		return rejectParam("top_logprobs", "needs logprobs to be true")
 	case asked.AddGenerationPrompt != nil && *asked.AddGenerationPrompt == asked.ContinueFinalMessage:

@@ -25,13 +25,12 @@ const maxBraces = 1 << 16
 
 // labelParams say who asked, or where and how to bill, and change no answer.
 var labelParams = []string{
-	"user", "metadata", "safety_identifier", "service_tier", "prompt_cache_key", "prompt_cache_retention", "prompt_cache_options",
+	"user", "metadata", "safety_identifier", "service_tier", "prompt_cache_key", "prompt_cache_retention", "prompt_cache_options", "store",
 }
 
 // idleParams are not supported, but clients often send the value that turns each off.
 var idleParams = map[string]any{
-	"frequency_penalty": 0.0, "presence_penalty": 0.0, "logit_bias": map[string]any{}, "best_of": 1.0, "suffix": "",
-	"store": false, "modalities": []any{"text"},
+	"best_of": 1.0, "suffix": "", "modalities": []any{"text"}, "verbosity": "medium", "speed": 1.0, "instructions": "", "stream_format": "audio",
 }
 
 // readBody reads all of a request's body, within the limits on its size and time.
@@ -180,9 +179,6 @@ func checkMembers(param string, raw json.RawMessage, t reflect.Type) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		asksNothing := slices.Contains([]string{"null", "false", `""`, "[]", "{}"}, string(members[name]))
-		if param == "chat_template_kwargs" { // where false and "" are settings too
-			asksNothing = isAbsent(members[name])
-		}
 		if !asksNothing && !slices.Contains(labelMembers, name) {
 			return unsupportedParam(param + "." + name)
 		}

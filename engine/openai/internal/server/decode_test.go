@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -45,11 +46,20 @@ func TestServerHandsOnWhatARequestMeans(t *testing.T) {
 		`"response_format": {"type": "json_object", "json_schema": {"schema": ` + schema + `}}`: {Schema: []byte(schema)},
 		`"response_format": {"type": "json_object", "schema": null}`:                            {Schema: []byte(`{"type": "object"}`)},
 		`"max_tokens": 3, "max_completion_tokens": 9`:                                           {MaxTokens: 3},
-		`"reasoning_effort": "none"`:                                                            {NoReasoning: true},
-		`"chat_template_kwargs": {"enable_thinking": false}`:                                    {NoReasoning: true},
+		`"presence_penalty": 1, "frequency_penalty": -1, "logit_bias": {"7": 2.5}, "store": true, "verbosity": "medium"`: {
+			PresencePenalty: 1, FrequencyPenalty: -1, LogitBias: map[int]float64{7: 2.5},
+		},
+		`"reasoning_effort": "low", "chat_template_kwargs": {"enable_thinking": true}`: {
+			Prompt: sapwood.Prompt{TemplateVariables: map[string]any{"reasoning_effort": "low", "enable_thinking": true}},
+		},
+		`"reasoning_effort": "none"`:                         {NoReasoning: true},
+		`"chat_template_kwargs": {"enable_thinking": false}`: {NoReasoning: true},
 	} {
 		servedAs[any](t, h, chatPath, chatWith(params))
-		if string(got.Schema) != string(want.Schema) || got.MaxTokens != want.MaxTokens || got.NoReasoning != want.NoReasoning {
+		want.Prompt.Messages = got.Prompt.Messages
+		want.Temperature = 1
+		got.Stream = nil
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gave %+v", params, got)
 		}
 	}
@@ -78,12 +88,7 @@ var mistakes = []struct{ path, body, param, words string }{
 	{chatPath, chatWith(`"response_format": {"type": "json_schema", "schema": {}, "json_schema": {"schema": {}}}`), "response_format.schema", "one of them"},
 	{chatPath, chatWith(`"response_format": {"type": "json_object", "json_schema": {"type": "array"}}`), "response_format.json_schema.type", "not supported"},
 	{chatPath, chatWith(`"stream_options": {"continuous_usage_stats": true}`), "stream_options.continuous_usage_stats", "not supported"},
-	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"required": ["b"]}}}]`), "tools[0].function.parameters", `"b" is required`},
-	{chatPath, chatWith(`"reasoning_effort": "high"`), "reasoning_effort", "not supported"},
-	{chatPath, chatWith(`"chat_template_kwargs": {"enable_thinking": true}`), "chat_template_kwargs.enable_thinking", "not supported"},
-	{chatPath, chatWith(`"chat_template_kwargs": {"thinking": false}`), "chat_template_kwargs.thinking", "not supported"},
 	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "input_schema": {"type": "object"}}}]`), "tools[0].function.input_schema", "not supported"},
-	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"patternProperties": {"a": {}}}}}]`), "tools[0].function.parameters", "patternProperties"},
 	{chatPath, `{"messages": [{"role": "user", "content": 1}]}`, "messages.content", "a string or an array"},
 	{chatPath, `{"messages": [{"role": "user", "content": [{"type": "input_audio"}]}]}`, "messages[0].content[0].type", "input_audio"},
 	{chatPath, showing("data:image/gif;base64,R0lGODlh"), "", "reads only text"},
@@ -93,8 +98,11 @@ var mistakes = []struct{ path, body, param, words string }{
 	{chatPath, showing(""), "messages[0].content[1].image_url.url", "data URL"},
 	{chatPath, `{"messages": [{"role": "tool", "content": "a", "tool_call_id": "x"}]}`, "messages[0].tool_call_id", `"x"`},
 	{chatPath, chatWith(`"Temperature": 1`), "Temperature", "not supported"},
-	{chatPath, chatWith(`"frequency_penalty": 0.5`), "frequency_penalty", "not supported"},
-	{chatPath, chatWith(`"logit_bias": {"1": 5}`), "logit_bias", "not supported"},
+	{chatPath, chatWith(`"frequency_penalty": 2.5`), "frequency_penalty", "from -2 to 2"},
+	{chatPath, chatWith(`"logit_bias": {"1000000": 5}`), "", "token id 1000000"},
+	{chatPath, chatWith(`"logit_bias": {"1": 101}`), "", "from -100 to 100"},
+	{chatPath, chatWith(`"chat_template_kwargs": {"a": [1]}`), "", "must be a string"},
+	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"multipleOf": 2}}}], "tool_choice": "required"`), "", "multipleOf"},
 	{chatPath, chatWith(`"temperature": "hot"`), "temperature", "needs a number"},
 	{chatPath, chatWith(`"temperature": -1`), "temperature", "from 0 to 100"},
 	{chatPath, chatWith(`"max_tokens": 1.5`), "max_tokens", "whole number"},
@@ -105,13 +113,12 @@ var mistakes = []struct{ path, body, param, words string }{
 	{chatPath, chatWith(`"stop": [""]`), "", "stop string"},
 	{chatPath, chatWith(`"stop": "a", "response_format": {"type": "json_object"}`), "stop", "response_format"},
 	{chatPath, chatWith(`"response_format": {"type": "xml"}`), "response_format.type", "xml"},
-	{chatPath, chatWith(`"stream": true, "response_format": {"type": "json_schema", "json_schema": {"schema": {"pattern": "a"}}}`), "", `"pattern"`},
+	{chatPath, chatWith(`"stream": true, "response_format": {"type": "json_schema", "json_schema": {"schema": {"contains": {}}}}`), "", `"contains"`},
 	{chatPath, chatWith(`"continue_final_message": true`), "continue_final_message", "assistant's"},
 	{chatPath, chatWith(`"add_generation_prompt": false`), "add_generation_prompt", "opposite"},
 	{chatPath, chatWith(`"tool_choice": "required"`), "tool_choice", "tools"},
 	{chatPath, chatWith(`"tools": [{"type": "custom"}]`), "tools[0].type", "custom"},
 	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a\nb"}}]`), "tools[0].function.name", "letters"},
-	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"oneOf": []}}}]`), "tools[0].function.parameters", "oneOf"},
 	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a"}}], "tool_choice": {"type": "function", "function": {"name": "b"}}`), "tool_choice", "functions"},
 	{textPath, `{"prompt": null}`, "prompt", "missing"},
 	{textPath, `{"prompt": []}`, "prompt", "empty"},

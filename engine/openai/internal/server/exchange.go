@@ -30,7 +30,8 @@ type exchange struct {
 	route        route
 	maxBodyBytes int64
 
-	status     int // of the outcome, even if a stream has sent 200; zero until something is sent
+	status     int  // of the outcome, even if a stream has sent 200; zero until something is sent
+	broken     bool // sound was cut short, and has no way to say so
 	began      time.Time
 	firstToken time.Duration
 	usage      sapwood.Usage // of replies
@@ -74,11 +75,14 @@ func (x *exchange) event(value any) error {
 	if err != nil {
 		return err
 	}
-	err = x.eventOf(data)
+	defer x.flush()
+	return x.eventOf(data)
+}
+
+func (x *exchange) flush() {
 	connection := http.NewResponseController(x.writer)
 	_ = connection.Flush()                       // a failure shows in the request's context
-	_ = connection.SetWriteDeadline(time.Time{}) // the next token may take longer
-	return err
+	_ = connection.SetWriteDeadline(time.Time{}) // the next part may take longer
 }
 
 func (x *exchange) eventOf(data []byte) error {
@@ -94,7 +98,7 @@ func (x *exchange) fail(err error) {
 	body, _ := json.Marshal(wire.ErrorBody{Error: &r.sent}) // it is only strings and integers
 	if x.status == 0 {
 		_ = x.write(r.status, "application/json", append(body, '\n')) // there is nobody else to tell
-	} else if r.status != statusGone {
+	} else if r.status != statusGone && !x.broken {
 		_ = x.eventOf(body)
 	}
 	x.status = r.status

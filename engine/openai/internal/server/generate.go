@@ -44,6 +44,8 @@ func (h *handler) generation(s *wire.Sampling, format *wire.ResponseFormat) (req
 		checkRange("min_p", &s.MinP, 0, 1),
 		checkRange("top_k", &s.TopK, -1, math.MaxInt32),
 		checkRange("repetition_penalty", &s.RepetitionPenalty, 0, 100),
+		checkRange("presence_penalty", &s.PresencePenalty, -2, 2),
+		checkRange("frequency_penalty", &s.FrequencyPenalty, -2, 2),
 		checkRange("n", s.N, 1, maxChoices),
 		checkRange("reserve", &s.Reserve, 0, math.MaxInt32),
 	)
@@ -62,6 +64,9 @@ func (h *handler) generation(s *wire.Sampling, format *wire.ResponseFormat) (req
 		TopK:              max(s.TopK, 0),
 		MinP:              s.MinP,
 		RepetitionPenalty: s.RepetitionPenalty,
+		PresencePenalty:   s.PresencePenalty,
+		FrequencyPenalty:  s.FrequencyPenalty,
+		LogitBias:         s.LogitBias,
 	}
 	if valueOr(s.TopP, 1) < 1 {
 		request.TopP = max(*s.TopP, 1e-9) // zero keeps only the best token here, and all of them there

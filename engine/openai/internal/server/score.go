@@ -27,7 +27,9 @@ func (h *handler) score(x *exchange) (err error) {
 		return rejectParam("pin", "is past the limit of %d bytes", maxPinBytes)
 	}
 	request := sapwood.ScoreRequest{
-		Prompt:      sapwood.Prompt{Text: asked.Prompt, ReplyStart: asked.ReplyStart, ControlTokens: asked.ControlTokens},
+		Prompt: sapwood.Prompt{
+			Text: asked.Prompt, ReplyStart: asked.ReplyStart, TemplateVariables: asked.Variables, ControlTokens: asked.ControlTokens,
+		},
 		Completions: asked.Completions,
 		EndOfTurn:   asked.EndOfTurn,
 		Pin:         asked.Pin,

@@ -20,9 +20,11 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -46,6 +48,8 @@ type Options struct {
 	Name, EncoderName, APIKey string
 	MaxBodyBytes              int64
 	MaxQueue                  int
+	Transcribe                func(ctx context.Context, file io.Reader, language, hint string) (sapwood.Transcript, error)
+	Synthesize                func(ctx context.Context, text string, deliver func(sapwood.Audio) error) error
 }
 
 type route struct {
@@ -55,7 +59,8 @@ type route struct {
 }
 
 var routes = []route{
-	modelsRoute, decisionsRoute, systemOneRoute, embeddingsRoute, chatRoute, completionsRoute, scoreRoute, healthRoute, metricsRoute,
+	modelsRoute, decisionsRoute, systemOneRoute, embeddingsRoute, chatRoute, completionsRoute, scoreRoute,
+	transcriptionsRoute, speechRoute, healthRoute, metricsRoute,
 }
 
 // A queue only counts requests. The model puts its work in order, so that decisions overtake.
@@ -99,6 +104,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.fail(err)
 	}
 	h.metrics.count(x)
+	if x.broken {
+		panic(http.ErrAbortHandler) // which is how net/http is told to drop the connection
+	}
 }
 
 // routeOf gives an unknown path a route that serves nothing.

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/sapwood/sapwood/engine/openai/internal/wire"
-	"github.com/sapwood/sapwood/internal/grammar"
 	"github.com/sapwood/sapwood/internal/toolcall"
 )
 
@@ -38,9 +37,6 @@ func newToolbox(asked *wire.ChatRequest, maxTokens int) (*toolbox, error) {
 		}
 		if !toolName.MatchString(function.Name) || box.find(function.Name) >= 0 {
 			return nil, rejectParam(param+".function.name", "is %.40q; give each tool a name of its own, of up to 128 letters, digits, _, . or -", function.Name)
-		}
-		if _, err := grammar.Compile(function.Parameters); err != nil {
-			return nil, rejectParam(param+".function.parameters", "cannot be used: %v", err)
 		}
 		box.Tools = append(box.Tools, toolcall.Tool{Name: function.Name, Description: function.Description, Schema: function.Parameters})
 	}

@@ -14,11 +14,9 @@ type ChatRequest struct {
 	ToolChoice          json.RawMessage `json:"tool_choice,omitempty"` // "auto", "none", "required" or a Tool
 	ParallelToolCalls   *bool           `json:"parallel_tool_calls,omitempty"`
 
-	// Either of these can turn reasoning off, and neither can ask for more of it.
-	ReasoningEffort    string `json:"reasoning_effort,omitempty"`
-	ChatTemplateKwargs struct {
-		EnableThinking *bool `json:"enable_thinking"`
-	} `json:"chat_template_kwargs,omitzero"`
+	// An effort of "none", or enable_thinking false, has the model answer at once. The rest is for the chat template.
+	ReasoningEffort    string         `json:"reasoning_effort,omitempty"`
+	ChatTemplateKwargs map[string]any `json:"chat_template_kwargs,omitempty"`
 
 	// As in vLLM, true and false make the last message, the assistant's, the start of the reply.
 	ContinueFinalMessage bool  `json:"continue_final_message,omitempty"`

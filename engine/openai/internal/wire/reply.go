@@ -18,6 +18,10 @@ type Sampling struct {
 	Stream        bool           `json:"stream,omitempty"`
 	StreamOptions *StreamOptions `json:"stream_options,omitempty"`
 
+	PresencePenalty  float64         `json:"presence_penalty,omitempty"`
+	FrequencyPenalty float64         `json:"frequency_penalty,omitempty"`
+	LogitBias        map[int]float64 `json:"logit_bias,omitempty"`
+
 	// These are not OpenAI's, but vLLM and SGLang have them too.
 	TopK              int     `json:"top_k,omitempty"`
 	MinP              float64 `json:"min_p,omitempty"`

@@ -3,15 +3,16 @@ package wire
 // A ScoreRequest goes to Sapwood's /v1/score. It is a sapwood.ScoreRequest or,
 // with Choose, a sapwood.ChooseRequest.
 type ScoreRequest struct {
-	Model         string    `json:"model,omitempty"`
-	Prompt        string    `json:"prompt,omitempty"`
-	Messages      []Message `json:"messages,omitzero"`
-	ReplyStart    string    `json:"reply_start,omitempty"`
-	ControlTokens bool      `json:"control_tokens,omitempty"`
-	Completions   []string  `json:"completions"`
-	EndOfTurn     bool      `json:"end_of_turn,omitempty"`
-	Pin           string    `json:"pin,omitempty"`
-	Choose        bool      `json:"choose,omitempty"`
+	Model         string         `json:"model,omitempty"`
+	Prompt        string         `json:"prompt,omitempty"`
+	Messages      []Message      `json:"messages,omitzero"`
+	ReplyStart    string         `json:"reply_start,omitempty"`
+	ControlTokens bool           `json:"control_tokens,omitempty"`
+	Variables     map[string]any `json:"chat_template_kwargs,omitempty"`
+	Completions   []string       `json:"completions"`
+	EndOfTurn     bool           `json:"end_of_turn,omitempty"`
+	Pin           string         `json:"pin,omitempty"`
+	Choose        bool           `json:"choose,omitempty"`
 }
 
 // A ScoreResponse has Scores, or else a Choice and its Usage.
