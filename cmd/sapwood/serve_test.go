@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,17 +29,32 @@ func beginReply(t *testing.T, base, maxTokens string) io.Reader {
 	return response.Body
 }
 
-func TestServeFinishesAReplyAfterSIGTERM(t *testing.T) {
+// startServing returns a server that takes the key "key", and its address.
+func startServing(t *testing.T, name string, flags ...string) (_ *exec.Cmd, base string) {
 	t.Setenv("SAPWOOD_API_KEY", "key\r\n")
-	cmd := command(t, "serve", "--model", "shape:tiny", "--addr", "0", "--name", "tiny", "--encoder", "none")
+	cmd := command(t, append([]string{"serve", "--addr", "0", "--name", name}, flags...)...)
 	stderr, _ := cmd.StderrPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	base, found := "", false
+	found := false
 	for lines := bufio.NewScanner(stderr); !found && lines.Scan(); {
-		_, base, found = strings.Cut(lines.Text(), "serving tiny at ")
+		_, base, found = strings.Cut(lines.Text(), "serving "+name+" at ")
 	}
+	return cmd, base
+}
+
+func TestARecognizerGetsWhatTheModelLeavesOfTheBudget(t *testing.T) {
+	model := engine.Stats{WeightBytes: 400, CacheBytes: 200, ScratchBytes: 50, EncoderBytes: 50}
+	for budget, want := range map[int64]int64{0: 0, 1000: 300, 700: 1} {
+		if got := recognizerBeside(engine.Options{VRAMBudget: budget}, model).VRAMBudget; got != want {
+			t.Errorf("of %d it gets %d, want %d", budget, got, want)
+		}
+	}
+}
+
+func TestServeFinishesAReplyAfterSIGTERM(t *testing.T) {
+	cmd, base := startServing(t, "tiny", "--model", "shape:tiny", "--encoder", "none")
 	keyless, err := http.Get(base + "/models")
 	if err != nil || !strings.HasPrefix(base, "http://127.0.0.1:") || keyless.StatusCode != http.StatusUnauthorized {
 		t.Fatal(base, keyless, err)

@@ -74,12 +74,26 @@ var worked = []sapwood.Message{
 	{Role: sapwood.Assistant, Content: `{"animal": null, "grams": null}`},
 }
 
+// workedMoments follows it for a tool that takes a date or a time. Held to a format that it has
+// not been shown, a model begins with the day, and writes the year 1430 for 14 March.
+var workedMoments = []sapwood.Message{
+	{Role: sapwood.User, Content: "Tool: book_court. Books a court.\n- day\n- length\n- start\n\n" +
+		`User: "A court on 9 June 2031 at 4:15 pm, for two hours"`},
+	{Role: sapwood.Assistant, Content: `{"day": "2031-06-09", "length": "PT2H", "start": "16:15:00Z"}`},
+}
+
+var momentFormats = []string{"date", "time", "date-time", "duration"}
+
 // write has the model write the arguments, to a form's schema.
 func (f *finder) write(ctx context.Context, tool Tool, named properties, form json.RawMessage) (any, error) {
 	var task strings.Builder
+	examples := worked
 	fmt.Fprintf(&task, "Tool: %s. %s\n", tool.Name, oneLine(tool.Description))
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		property := named[name].Value
+		if property.HasFormat(momentFormats...) {
+			examples = slices.Concat(worked, workedMoments)
+		}
 		line := fmt.Sprintf("- %s%s: %s", name, hint(property.Listed()), oneLine(property.Description()))
 		fmt.Fprintln(&task, strings.TrimSuffix(line, ": "))
 	}
@@ -91,7 +105,7 @@ func (f *finder) write(ctx context.Context, tool Tool, named properties, form js
 		fmt.Fprintf(&task, "\nAlready done: %s %s, which gave %s", done.Tool, oneLine(string(done.Arguments)), encode(done.Report))
 	}
 
-	messages := append(slices.Clip(worked), sapwood.Message{Role: sapwood.User, Content: task.String()})
+	messages := append(slices.Clip(examples), sapwood.Message{Role: sapwood.User, Content: task.String()})
 	reply, err := f.generator.Generate(ctx, sapwood.GenerateRequest{
 		Prompt: sapwood.Chat(messages...), Schema: form, MaxTokens: cmp.Or(f.MaxTokens, 512), Reserve: 64,
 	})

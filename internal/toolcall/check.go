@@ -140,7 +140,7 @@ func (c *checker) isGiven(ctx context.Context, value any, s *grammar.Shape, argu
 			uses++
 		}
 	}
-	isMoment := s.HasFormat("date", "time", "date-time", "duration")
+	isMoment := s.HasFormat(momentFormats...)
 	switch {
 	case len(s.Listed()) == 1, isMoment && c.current.spellsMoment(text):
 		return true, nil

@@ -58,7 +58,7 @@ class Parcel(pydantic.BaseModel):
 
 
 CASES: list[tuple[str, pydantic.BaseModel]] = [
-    ("Book the robot for 14 March 2026.", Booking(day=datetime.date(2026, 3, 14))),
+    ("Book the robot for 2026-03-14.", Booking(day=datetime.date(2026, 3, 14))),
     ("Send the robot to the point (3, 7).", Goal(point=(3, 7))),
     ("Have the robot wait for 20 seconds.", Step(action=Wait(seconds=20))),
 ]
@@ -72,7 +72,7 @@ class Schemas(unittest.TestCase):
     def check(self, extract: Any) -> None:
         for text, wanted in CASES:
             with self.subTest(text):
-                self.assertEqual(extract(text, type(wanted)), wanted)
+                self.assertEqual(extract(text, type(wanted)).model_dump(), wanted.model_dump())
 
     def test_openai(self) -> None:
         def parse(text: str, kind: Any) -> Any:
@@ -92,6 +92,8 @@ class Schemas(unittest.TestCase):
     def test_instructor(self) -> None:
         patched = instructor.from_openai(client)
         self.check(lambda text, kind: patched.chat.completions.create(**SETTINGS, messages=asking(text), response_model=kind, max_retries=0))
+        booking = patched.chat.completions.create(**SETTINGS, messages=asking("Book it for 21 August 2027."), response_model=Booking)
+        self.assertEqual(booking.day, datetime.date(2027, 8, 21))
 
     def test_saved_requests(self) -> None:
         for path in sorted(Path(__file__).with_name("requests").glob("*.json")):

@@ -28,7 +28,7 @@ func Hear(ctx context.Context, d Decoder, samples []float32, language, hint stri
 	plausible := 12 + 6*len(samples)/Rate // tokens; more are suspect if they go round in circles
 	loop := func(r *Reading) int { return loopStart(r.Tokens, plausible) }
 	w := Window{Samples: samples, Positions: maxPositions, Language: language, Enough: func(r *Reading) bool { return loop(r) < len(r.Tokens) }}
-	w.Hint = hint
+	w.Hint = hint[max(0, len(hint)-maxHintBytes):]
 	if !full {
 		w.Positions = checkpoint.WhisperWindow(len(samples))
 	}
@@ -52,10 +52,11 @@ func Hear(ctx context.Context, d Decoder, samples []float32, language, hint stri
 	if !r.Ended && len(samples) > 4*Rate {
 		return hearHalves(ctx, d, samples, r.Language, hint, full)
 	}
-	heard.Text = textOf(kept)
-	if r.Hinted != nil && r.Hinted.Ended && respells(textOf(r.Hinted.Tokens), heard.Text) {
-		heard.Text = textOf(r.Hinted.Tokens)
+	var hinted string
+	if r.Hinted != nil && r.Hinted.Ended {
+		hinted = textOf(r.Hinted.Tokens)
 	}
+	heard.Text = withHint(textOf(kept), hinted, w.Hint)
 	heard.Language = r.Language
 	return heard, nil
 }

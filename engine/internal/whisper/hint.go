@@ -9,15 +9,16 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// maxHintBytes of a hint's end are kept, which is more than the decoder has room for.
+const maxHintBytes = 2048
+
 // hintWord cuts text as GPT-2's tokenizer does, once its spaces are single.
 var hintWord = regexp.MustCompile(`'(?:s|t|re|ve|m|ll|d)| ?\pL+| ?\pN+| ?[^ \pL\pN]+`)
 
 // hintTokens returns what goes before the start of a transcript: <|startofprev|>, and as much of
 // the end of a hint as fills half of the decoder. They are all text, whatever the hint spells.
 func (m *Model) hintTokens(hint string) []int32 {
-	const bytesPerToken = 16 // more than any text has
 	most := m.source.Context/2 - 1
-	hint = hint[max(0, len(hint)-most*bytesPerToken):]
 	var tokens []int32
 	for _, word := range hintWord.FindAllString(" "+strings.Join(strings.Fields(hint), " "), -1) {
 		tokens = append(tokens, m.spell(word)...)
@@ -56,13 +57,44 @@ func (m *Model) spell(word string) (tokens []int32) {
 	return tokens
 }
 
+// withHint returns the better of a reading without a hint and one with it, which may be empty.
+func withHint(plain, hinted, hint string) string {
+	names := wordsOf(hint)
+	countNames := func(text string) int {
+		return len(slices.DeleteFunc(wordsOf(text), func(word string) bool { return !slices.Contains(names, word) }))
+	}
+	// Otherwise the hint could only have done harm, as in "Harriet" for "carry it".
+	if countNames(hinted) > countNames(plain) && respells(hinted, plain) {
+		plain = hinted
+	}
+	return partPrepositions(plain, names)
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// joinedPreposition matches a word that starts with an English preposition, before a letter or a number.
+var joinedPreposition = regexp.MustCompile(`\b((?i:to|for|in|on|at|by|up))(\pL{2,}?)s? (\p{Lu}|\d+)\b`)
+
+// partPrepositions writes "to ward A" for "toward A", if "ward A" is among the names. The two sound
+// the same, and Whisper often keeps the usual word whatever its hint.
+func partPrepositions(text string, names []string) string {
+	hint := " " + strings.Join(names, " ") + " "
+	return joinedPreposition.ReplaceAllStringFunc(text, func(joined string) string {
+		parts := joinedPreposition.FindStringSubmatch(joined)
+		if !strings.Contains(hint, strings.ToLower(" "+parts[2]+" "+parts[3]+" ")) {
+			return joined
+		}
+		return strings.Join(parts[1:], " ")
+	})
+}
+
 // respells reports whether a reading with a hint is another spelling of the one without. Given a
 // hint, Whisper may also recite it, or leave out words that it takes to have been written already.
 func respells(hinted, plain string) bool {
-	letters := func(text string) []rune {
-		return slices.DeleteFunc([]rune(strings.ToLower(text)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
-	a, b := letters(hinted), letters(plain)
+	a := []rune(strings.Join(wordsOf(hinted), ""))
+	b := []rune(strings.Join(wordsOf(plain), ""))
 	const unheard = 3 // the most letters that another spelling may gain or lose; "don't" has more
 	if len(a) > len(b)+unheard || len(b) > len(a)+unheard {
 		return false

@@ -164,7 +164,7 @@ func compareWithTheCPU(t *testing.T, options device.Options) {
 	for side, options := range []device.Options{options, {Device: "cpu"}} {
 		m := open(t, source, options)
 		err := m.hear(t.Context(), babble(0.5), 41, windowSlot, func(h hearing) error {
-			_, fed, err := h.begin(&Reading{})
+			_, fed, err := h.begin(&Reading{}, nil)
 			for token := range int32(2) {
 				f := must(h.predict(must(fed, err)(t)+int(token), []int32{token}, op.Read{Targets: []int32{0, 9, 33, 69}}))(t)[0]
 				for _, logit := range append(f.targets, f.top[0].Logit) {
