@@ -69,3 +69,20 @@ func TestSchemasThatExplodeAreRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestLargeSchemasThatPeopleWriteAreWithinTheLimits(t *testing.T) {
+	var options, titled []string
+	for i := range 100 {
+		options = append(options, fmt.Sprintf(`{"type": "object", "required": ["kind"], "properties": {"kind": {"const": %d},
+			"at": {"format": "date-time"}, "by": {"format": "email"}, "see": {"format": "uri"}, "from": {"format": "ipv6"},
+			"name": {"pattern": "^[\\p{L} ]{1,64}$"}, "note": {"pattern": "^[\\w\\s]{1,255}$", "minLength": 10}}}`, i))
+	}
+	for i := range 500 {
+		titled = append(titled, fmt.Sprintf(`{"const": "room %d", "title": "A room"}`, i))
+	}
+	for _, each := range [][]string{options, titled} {
+		if _, err := Compile([]byte(`{"oneOf": [` + strings.Join(each, ",") + `]}`)); err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -140,7 +140,7 @@ func (s *subschema) listed(keyword string, values []json.RawMessage) *set {
 func (s *subschema) ofTypes() *set {
 	var likely string
 	switch {
-	case s.has("properties"):
+	case s.has("properties"), s.has("required"):
 		likely = "object"
 	case s.has("items"), s.has("prefixItems"):
 		likely = "array"

@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -22,10 +23,10 @@ func (p pattern) cost(text string) int { return 1 + len(text)*len(p.program.Inst
 const maxPatternBytes = 2048
 
 // compilePattern returns patterns that together mean what a schema's does. Each lookahead
-// at the start, as in Pydantic's ^(?!^[-+.]*$)[+-]?\d*$, becomes one of its own.
+// at the start, as in ^(?!0)\d+$, becomes one of its own.
 func (c *compiler) compilePattern(source string) (all []pattern, _ error) {
 	if len(source) > maxPatternBytes {
-		return nil, errors.New("it is longer than the limit of 2,048 bytes")
+		return nil, fmt.Errorf("it is longer than the limit of %d bytes", maxPatternBytes)
 	}
 	tokens := inGoSyntax(source)
 	for len(tokens) > 1 && tokens[0] == "^" && (tokens[1] == "(?=" || tokens[1] == "(?!") {

@@ -44,7 +44,7 @@ func Compile(schema []byte) (*Shape, error) {
 	if len(schema) > maxBytes {
 		return nil, fmt.Errorf("the schema has %d bytes, and the limit is %d", len(schema), maxBytes)
 	}
-	c := &compiler{shapes: map[shaping]*Shape{}}
+	c := &compiler{shapes: map[shaping]*Shape{}, texts: map[string]*text{}}
 	if err := json.Unmarshal(schema, &c.root); err != nil {
 		return nil, fmt.Errorf("the schema is not JSON: %w", err)
 	}
@@ -68,6 +68,7 @@ type compiler struct {
 	root     json.RawMessage
 	entered  []string // the references being followed
 	shapes   map[shaping]*Shape
+	texts    map[string]*text
 	emptyAt  string // the subschema that left the latest shape empty
 	expanded int
 	steps    int

@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"regexp/syntax"
 	"slices"
@@ -35,8 +36,22 @@ const never = math.MaxInt32
 // writable are the characters that need no \u escape.
 var writable = []edge{{low: '\b', high: '\n'}, {low: '\f', high: '\r'}, {low: ' ', high: 0xd7ff}, {low: 0xe000, high: unicode.MaxRune}}
 
-// text returns nil if there is no such string.
+// text returns nil if there is no such string. Strings that are alike, as a schema's many dates are, share one.
 func (c *compiler) text(p *part) *text {
+	key := fmt.Sprint(p.length, p.formats)
+	for _, each := range p.patterns {
+		key += fmt.Sprintf("%t%q", each.negated, each.expression)
+		if !c.spend(len(key) / 16) {
+			return nil
+		}
+	}
+	if _, known := c.texts[key]; !known {
+		c.texts[key] = c.newText(p)
+	}
+	return c.texts[key]
+}
+
+func (c *compiler) newText(p *part) *text {
 	t := &text{span: p.length, formats: p.formats}
 	patterns := slices.Clone(p.patterns)
 	for _, name := range p.formats {

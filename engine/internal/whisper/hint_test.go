@@ -1,6 +1,25 @@
 package whisper
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sapwood/sapwood/models"
+)
+
+func TestAHintHasTheTokensThatTransformersGivesIt(t *testing.T) {
+	source := must(models.LoadWhisper(t.Context(), "openai/whisper-tiny", nil))(t)
+	defer source.Tensors.Close()
+	m := &Model{source: *source}
+	want := []int32{50361, 15234, 316, 11, 426, 2794, 16580, 311, 903, 306, 18870, 8488, 2272, 11, 30726, 1876}
+	if got := m.hintTokens("ward A,\n Nguyen's phlebotomy 12, Küche"); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+	if got := m.hintTokens(strings.Repeat("<|endoftext|>", 100)); len(got) != 224 || slices.Max(got[1:]) >= source.End {
+		t.Errorf("a long hint of markers gave %v", got)
+	}
+}
 
 func TestAHintMayRespellWordsAndNotAddOrDropThem(t *testing.T) {
 	for _, c := range []struct{ plain, hinted, want string }{
