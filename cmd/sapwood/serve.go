@@ -33,7 +33,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&options.APIKey, "api-key", "", "the key that clients must send (default $SAPWOOD_API_KEY, which other users cannot see)")
 	flags.StringVar(&options.Name, "name", "", "the model's name in the API (default: that of --model)")
 	flags.Var((*byteSize)(&options.MaxBodyBytes), "max-body", "the largest request (default 4MiB)")
-	queue := flags.Uint16("max-queue", 0, "the most requests of each kind, running or waiting, such as decisions or generations (default 64)")
+	queue := flags.Uint16("max-queue", 0, "the most requests of each kind, such as decisions, running or waiting (default 64)")
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if _, isServer := remote.Origin(model.name); isServer {

@@ -33,7 +33,8 @@ func TestPenaltiesAndABiasAreSentAndTemplateVariablesAreNotDropped(t *testing.T)
 	for _, owner := range []string{"system", "vllm", "llamacpp", "sapwood"} {
 		service := mockChat(owner, mockSays("Hi"))
 		m := openRemote(t, service, Options{})
-		request := sapwood.GenerateRequest{Prompt: userPrompt("Hello"), PresencePenalty: 1, FrequencyPenalty: -1, LogitBias: map[int]float64{7: 5}}
+		request := sapwood.GenerateRequest{Prompt: userPrompt("Hello"), PresencePenalty: 1, FrequencyPenalty: -1}
+		request.LogitBias = map[int]float64{7: 5}
 		if _, err := m.Generate(t.Context(), request); err != nil {
 			t.Fatal(err)
 		}

@@ -18,7 +18,8 @@ var (
 func (e evidence) saysFigure(digits string) bool {
 	wanted, _ := strconv.Atoi(digits) // a pattern has matched them
 	isWanted := func(figure string) bool { return strings.TrimLeft(figure, "0") == strings.TrimLeft(digits, "0") }
-	return slices.Contains(e.numbers, float64(wanted)) || slices.ContainsFunc(figures.FindAllString(strings.Join(e.phrases, ""), -1), isWanted)
+	said := figures.FindAllString(strings.Join(e.phrases, ""), -1)
+	return slices.Contains(e.numbers, float64(wanted)) || slices.ContainsFunc(said, isWanted)
 }
 
 // spellsMoment reports whether the texts have each part of a date, a time or both, as

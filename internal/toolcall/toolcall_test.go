@@ -232,7 +232,8 @@ func TestArgumentsOfEveryKindOfSchemaAreChecked(t *testing.T) {
 		{move, "Wait", `{"step": {"kind": "wait", "seconds": 9}}`, "Please tell me the seconds."},
 	} {
 		model := script{picks: []string{"tool"}, writes: c.writes, denies: "at"}
-		call, err := Find(t.Context(), model, model, Request{Messages: conversation(c.said), Tools: []Tool{{Name: "tool", Schema: []byte(c.schema)}}})
+		tools := []Tool{{Name: "tool", Schema: []byte(c.schema)}}
+		call, err := Find(t.Context(), model, model, Request{Messages: conversation(c.said), Tools: tools})
 		got := string(call.Arguments)
 		if !call.Ready() {
 			got = call.Question()
@@ -244,7 +245,8 @@ func TestArgumentsOfEveryKindOfSchemaAreChecked(t *testing.T) {
 }
 
 func TestOnlyAToolThatIsCalledNeedsUsableParameters(t *testing.T) {
-	request := Request{Messages: conversation("Freeze it"), Tools: append([]Tool{{Name: "odd", Schema: []byte(`{"multipleOf": 2}`)}}, bank...)}
+	odd := Tool{Name: "odd", Schema: []byte(`{"multipleOf": 2}`)}
+	request := Request{Messages: conversation("Freeze it"), Tools: append([]Tool{odd}, bank...)}
 	for _, model := range []script{{}, {picks: []string{"freeze"}}, {picks: []string{"odd"}, unsure: true}} {
 		if _, err := Find(t.Context(), model, model, request); err != nil {
 			t.Errorf("%+v gave %v", model, err)

@@ -115,7 +115,8 @@ class Sound(unittest.TestCase):
     def test_it_hears_what_it_says(self) -> None:
         speech = client.audio.speech.create(model="tts-1", voice="alloy", input="Please take the blood samples to ward A.")
         self.assertEqual(speech.response.headers["content-type"], "audio/wav")
-        self.assertEqual(wave.open(io.BytesIO(speech.content)).getframerate(), 24000)
+        with wave.open(io.BytesIO(speech.content)) as sound:
+            self.assertEqual(sound.getframerate(), 24000)
         heard = client.audio.transcriptions.create(model="whisper-1", file=("speech.mp3", speech.content), prompt="ward A, ward B, pharmacy")
         self.assertIn("to ward a", heard.text.lower())
 

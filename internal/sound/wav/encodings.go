@@ -86,5 +86,6 @@ func notWAV(start []byte) error {
 			return fmt.Errorf("this is %s, which Sapwood does not decode; %s", format[1], convert)
 		}
 	}
-	return fmt.Errorf("this is not WAV, MP3, FLAC or Ogg Vorbis: it starts with %q; if it is a recording, %s", start[:min(len(start), 12)], convert)
+	start = start[:min(len(start), 12)]
+	return fmt.Errorf("this is not WAV, MP3, FLAC or Ogg Vorbis: it starts with %q; if it is a recording, %s", start, convert)
 }

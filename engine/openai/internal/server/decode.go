@@ -30,7 +30,8 @@ var labelParams = []string{
 
 // idleParams are not supported, but clients often send the value that turns each off.
 var idleParams = map[string]any{
-	"best_of": 1.0, "suffix": "", "modalities": []any{"text"}, "verbosity": "medium", "speed": 1.0, "instructions": "", "stream_format": "audio",
+	"best_of": 1.0, "suffix": "", "modalities": []any{"text"}, "verbosity": "medium",
+	"speed": 1.0, "instructions": "", "stream_format": "audio",
 }
 
 // readBody reads all of a request's body, within the limits on its size and time.

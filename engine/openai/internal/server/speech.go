@@ -37,7 +37,7 @@ func (h *handler) speech(x *exchange) error {
 		return rejectParam("input", "has %d characters, and must have 1 to %d", length, maxSpeechCharacters)
 	}
 	if !slices.Contains([]string{"", "wav", "pcm"}, asked.ResponseFormat) {
-		return rejectParam("response_format", "is %.40q, and must be wav or pcm, since this server does not compress sound", asked.ResponseFormat)
+		return rejectParam("response_format", "is %.40q, and must be wav or pcm; this server has no encoder for it", asked.ResponseFormat)
 	}
 	var encoded bytes.Buffer
 	contentType, encode := "audio/wav", wav.NewStream(&encoded, speechRate).Write

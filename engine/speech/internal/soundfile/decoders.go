@@ -15,8 +15,11 @@ import (
 )
 
 func openMP3(in *bufio.Reader) (decoder, error) {
-	header, _ := in.Peek(4)                        // Open has seen it
-	if isMPEG25 := header[1]&0x18 == 0; isMPEG25 { // 8 to 12 kHz, which go-mp3 lacks
+	header, _ := in.Peek(4) // Open has seen it
+	// Package mp3 lacks MPEG-2.5, which is 8 to 12 kHz. At 22,050 Hz it misses the padding of frames, and garbles the sound.
+	version, rateIndex := header[1]>>3&3, header[2]>>2&3
+	const mpeg25, mpeg2 = 0, 2
+	if version == mpeg25 || version == mpeg2 && rateIndex == 0 {
 		return openNative(in)
 	}
 	channels := 2

@@ -54,7 +54,7 @@ func amplitude(samples []float32, rate int, hertz float64) float64 {
 }
 
 var files = strings.Fields(`stereo-44100.mp3 stereo-24000.mp3 mono-16000.mp3 mono-8000.mp3 stereo-8000.flac mono-12345.flac
-	mono-24000.flac stereo-48000.ogg mono-11025.ogg`)
+	mono-22050.mp3 mono-24000.flac stereo-48000.ogg mono-11025.ogg`)
 
 func TestEachFormatGivesItsTonesWithAndWithoutTags(t *testing.T) {
 	var logged strings.Builder

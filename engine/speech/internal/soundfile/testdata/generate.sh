@@ -13,6 +13,7 @@ save stereo-44100.mp3 44100 "$stereo" -b:a 64k -write_id3v1 1
 save stereo-24000.mp3 24000 "$stereo" -q:a 7 -id3v2_version 3
 save mono-16000.mp3 16000 "$mono" -id3v2_version 0 -write_xing 0
 save mono-8000.mp3 8000 "$mono"
+save mono-22050.mp3 22050 "$mono"
 save stereo-8000.flac 8000 "$stereo" -sample_fmt s32 -metadata_header_padding 0
 save mono-12345.flac 12345 "$mono" -sample_fmt s16 -metadata_header_padding 0
 save mono-24000.flac 24000 "$mono" -sample_fmt s16 -metadata_header_padding 0
