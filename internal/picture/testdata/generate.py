@@ -57,20 +57,28 @@ def files() -> dict[str, bytes]:
     rgba = scene()
     rgb = rgba.convert("RGB")
     grey = rgb.convert("L")
-    black = Image.merge("CMYK", [*rgb.convert("CMYK").split()[:3], grey.point(lambda value: value // 2)])
+    black = Image.merge(
+        "CMYK", [*rgb.convert("CMYK").split()[:3], grey.point(lambda value: value // 2)]
+    )
     made = {
         "rgb.png": encode(rgb, "PNG"),
         "alpha.png": encode(rgba, "PNG"),
         "grey.png": encode(grey, "PNG"),
         "grey-alpha.png": encode(rgba.convert("LA"), "PNG"),
-        "grey-16.png": encode(Image.fromarray(np.array(grey).astype(np.uint16) * 257), "PNG"),
+        "grey-16.png": encode(
+            Image.fromarray(np.array(grey).astype(np.uint16) * 257), "PNG"
+        ),
         "one-bit.png": encode(grey.convert("1"), "PNG"),
         "palette.png": encode(rgb.quantize(16), "PNG"),
         "palette-alpha.png": encode(rgba.quantize(16), "PNG"),
         "colour-key.png": encode(rgb, "PNG", transparency=(220, 30, 30)),
-        "animated.png": encode(rgb, "PNG", save_all=True, append_images=[ImageOps.invert(rgb)]),
+        "animated.png": encode(
+            rgb, "PNG", save_all=True, append_images=[ImageOps.invert(rgb)]
+        ),
         "transparent.gif": encode(rgb.quantize(16), "GIF", transparency=3),
-        "animated.gif": encode(rgb, "GIF", save_all=True, append_images=[ImageOps.invert(rgb)]),
+        "animated.gif": encode(
+            rgb, "GIF", save_all=True, append_images=[ImageOps.invert(rgb)]
+        ),
         "444.jpg": encode(rgb, "JPEG", subsampling="4:4:4"),
         "420.jpg": encode(rgb, "JPEG", subsampling="4:2:0"),
         "webcam.jpg": without_huffman_tables(encode(rgb, "JPEG", subsampling="4:2:2")),
@@ -94,7 +102,9 @@ def files() -> dict[str, bytes]:
         if orientation in (3, 6):
             made[f"turned-{orientation}.png"] = encode(rgb, "PNG", exif=exif)
             made[f"turned-{orientation}.webp"] = encode(rgb, "WEBP", exif=exif)
-            made[f"turned-alpha-{orientation}.webp"] = encode(rgba, "WEBP", lossless=True, exif=exif)
+            made[f"turned-alpha-{orientation}.webp"] = encode(
+                rgba, "WEBP", lossless=True, exif=exif
+            )
     return made
 
 
@@ -119,12 +129,20 @@ def main() -> None:
         entries["files/" + name] = file
         entries["pixels/" + name] = encode(pixels_of(file), "PPM")
     rgb = scene().convert("RGB")
-    entries["animated.webp"] = encode(rgb, "WEBP", save_all=True, append_images=[ImageOps.invert(rgb)])
-    entries["progressive-restarts.jpg"] = encode(rgb, "JPEG", progressive=True, restart_marker_rows=1)
+    entries["animated.webp"] = encode(
+        rgb, "WEBP", save_all=True, append_images=[ImageOps.invert(rgb)]
+    )
+    entries["progressive-restarts.jpg"] = encode(
+        rgb, "JPEG", progressive=True, restart_marker_rows=1
+    )
     lines = []
     for width, height, to_width, to_height in RESIZES:
-        resized = noise(width, height).resize((to_width, to_height), Image.Resampling.LANCZOS)
-        lines.append(f"{width} {height} {to_width} {to_height} {hashlib.sha256(resized.tobytes()).hexdigest()}\n")
+        resized = noise(width, height).resize(
+            (to_width, to_height), Image.Resampling.LANCZOS
+        )
+        lines.append(
+            f"{width} {height} {to_width} {to_height} {hashlib.sha256(resized.tobytes()).hexdigest()}\n"
+        )
     entries["resizes.txt"] = "".join(lines).encode()
     with zipfile.ZipFile("pillow.zip", "w") as archive:
         for name, data in entries.items():

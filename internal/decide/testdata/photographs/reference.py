@@ -18,21 +18,40 @@ from PIL import Image
 HERE = Path(__file__).parent
 
 
-def log_odds(model: Any, processor: Any, photograph: Path, questions: list[str]) -> list[float]:
+def log_odds(
+    model: Any, processor: Any, photograph: Path, questions: list[str]
+) -> list[float]:
     """Computes the image once, and then all the questions as one batch."""
     image = Image.open(photograph).convert("RGB")
     prompts = []
     for question in questions:
         content = [{"type": "image"}, {"type": "text", "text": question}]
-        prompts.append(processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True))
+        prompts.append(
+            processor.apply_chat_template(
+                [{"role": "user", "content": content}], add_generation_prompt=True
+            )
+        )
     start = prompts[0][: prompts[0].index("<image>") + len("<image>")]
-    shown = processor(text=start, images=[[image]], return_tensors="pt", do_resize=False, do_image_splitting=False)
+    shown = processor(
+        text=start,
+        images=[[image]],
+        return_tensors="pt",
+        do_resize=False,
+        do_image_splitting=False,
+    )
     cache = model.model(**shown, use_cache=True).past_key_values
     cache.batch_repeat_interleave(len(questions))
 
     tokenizer = processor.tokenizer
-    asked = tokenizer([prompt.removeprefix(start) for prompt in prompts], padding=True, padding_side="right", return_tensors="pt")
-    hidden = model.model(input_ids=asked["input_ids"], past_key_values=cache).last_hidden_state
+    asked = tokenizer(
+        [prompt.removeprefix(start) for prompt in prompts],
+        padding=True,
+        padding_side="right",
+        return_tensors="pt",
+    )
+    hidden = model.model(
+        input_ids=asked["input_ids"], past_key_values=cache
+    ).last_hidden_state
     last = asked["attention_mask"].sum(dim=1) - 1
     logits = model.lm_head(hidden[torch.arange(len(questions)), last])
     yes, no = tokenizer.encode(" Yes No")
