@@ -72,7 +72,7 @@ LLAMA3 = rope(
 TIED = {"tie_word_embeddings": True}
 GEMMA = shape(32, 32, 2, 1) | {"vocab_size": TOKENS, "head_dim": 16, "sliding_window": 5, "pad_token_id": None}
 LINEAR = {"rope_theta": 1e3, "rope_local_base_freq": 30.0, "rope_scaling": {"rope_type": "linear", "factor": 8.0}}
-PARTIAL = {"partial_rotary_factor": 0.25, "mrope_section": [2, 1, 1], "mrope_interleaved": True}
+PARTIAL: dict[str, Any] = {"partial_rotary_factor": 0.25, "mrope_section": [2, 1, 1], "mrope_interleaved": True}
 DELTA = {
     "layer_types": ["linear_attention", "full_attention"] * 2,
     "linear_num_key_heads": 2,
@@ -143,7 +143,7 @@ RECIPES = {
         "qwen3_5",
         torch.bfloat16,
         shape(32, 32, 2, 1) | rope(100.0, **PARTIAL) | DELTA | {"num_hidden_layers": 4, "head_dim": 32},
-        [rope(100.0, **PARTIAL | {"partial_rotary_factor": 0.5}), rope(1e4, **PARTIAL)],
+        [rope(100.0, "default", **PARTIAL | {"partial_rotary_factor": 0.5}), rope(1e4, **PARTIAL)],
         vision=TOWER | {"depth": 1, "num_heads": 1, "out_hidden_size": 32, "num_position_embeddings": 4},
     ),
 }
