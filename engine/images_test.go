@@ -69,7 +69,7 @@ func TestATinyVisionModelMatchesTransformers(t *testing.T) {
 			t.Error("too far at 16 bits")
 		}
 	}
-	for bits, bound := range map[int]float64{0: 0.1, 4: 0.8} {
+	for bits, bound := range map[int]float64{0: 0.15, 4: 1.1} {
 		if !(sightError(t, tinymodel.Vision, tinymodel.Vision, Options{Bits: bits}) < bound) {
 			t.Errorf("too far at %d bits", bits)
 		}

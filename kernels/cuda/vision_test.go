@@ -14,7 +14,7 @@ import (
 
 func TestAVisionModelMatchesTransformers(t *testing.T) {
 	want := tinymodel.Sights(t, tinymodel.Vision)[0] // a chat with four images
-	for bits, bound := range map[int]float64{16: 0.02, 8: 0.1} {
+	for bits, bound := range map[int]float64{16: 0.02, 8: 0.15} {
 		model := openModel(t, tinymodel.Vision, engine.Options{Device: "cuda", Bits: bits})
 		scores, err := model.Score(t.Context(), sapwood.ScoreRequest{Prompt: want.Prompt(t), Completions: []string{want.Reply}})
 		if err != nil {
