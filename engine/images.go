@@ -11,8 +11,8 @@ import (
 	"github.com/sapwood/sapwood/engine/internal/vision"
 )
 
-// DefaultVisionModel is the model to see with on a CPU. It is a download of 513 MB.
-const DefaultVisionModel = "HuggingFaceTB/SmolVLM-256M-Instruct"
+// DefaultVisionModel is the model to see with on a CPU. It is a download of 1.0 GB.
+const DefaultVisionModel = "HuggingFaceTB/SmolVLM-500M-Instruct"
 
 // An image reaches the decoder in three steps. With two rows to a tile:
 //
