@@ -30,10 +30,14 @@ func TestCommandsShowTheirImageAndChooseAModelThatSees(t *testing.T) {
 	t.Setenv("HF_HUB_CACHE", t.TempDir())
 
 	for name, args := range map[string]func(image string) []string{
-		"generate": func(image string) []string { return []string{"generate", "--json", "-n", "1", "--image", image, "What?"} },
-		"score":    func(image string) []string { return []string{"score", "--image", image, "-p", "A cat?", " Yes"} },
-		"decide":   func(image string) []string { return []string{"decide", "--json", "--image", image, "--ask", "A cat?"} },
-		"tree run": func(image string) []string { return []string{"tree", "run", file, "--board", "--image", "view=" + image} },
+		"generate": func(image string) []string {
+			return []string{"generate", "--json", "-n", "1", "--image", image, "What?"}
+		},
+		"score":  func(image string) []string { return []string{"score", "--image", image, "-p", "A cat?", " Yes"} },
+		"decide": func(image string) []string { return []string{"decide", "--json", "--image", image, "--ask", "A cat?"} },
+		"tree run": func(image string) []string {
+			return []string{"tree", "run", file, "--board", "--image", "view=" + image}
+		},
 	} {
 		ofCat, _ := execute(t, 0, "", append(args(cat), "-m", model)...)
 		ofCoffee, _ := execute(t, 0, "", append(args(coffee), "-m", model)...)
