@@ -8,7 +8,7 @@ enum {
     // A state is cut into strips of columns, which do not depend on each other. One strip
     // stays in L1 while a block of tokens passes over it.
     STRIP_VECTORS = MIX_VECTORS > 1 ? 2 : 1,
-    STRIP = STRIP_VECTORS * LANES,
+    STRIP_WIDTH = STRIP_VECTORS * LANES,
     BLOCK_TOKENS = 32,
 };
 
@@ -133,15 +133,15 @@ KERNEL void read_token(struct delta_token *token, const struct recurrence *r, co
     token->strength = 1 / (1 + expf(-from_half(own[at.strength])));
 }
 
-// Takes a strip, [key_size][STRIP], past some tokens. The sweep that updates it for one token
+// Takes a strip, [key_size][STRIP_WIDTH], past some tokens. The sweep that updates it for one token
 // also finds what it holds for that token's query, and for the next token's key.
 KERNEL void sweep_strip(const float *from, float *to, int key_size, int column, struct delta_token *tokens, int count) {
     vec held[STRIP_VECTORS], found[STRIP_VECTORS], correction[STRIP_VECTORS];
     UNROLLED for (int v = 0; v < STRIP_VECTORS; v++) held[v] = v_zero();
     for (int d = 0; d < key_size; d++) {
         UNROLLED for (int v = 0; v < STRIP_VECTORS; v++) {
-            const float *state = from + d * STRIP + v * LANES;
-            __builtin_prefetch(state + key_size * STRIP, 0, 2); // the next strip
+            const float *state = from + d * STRIP_WIDTH + v * LANES;
+            __builtin_prefetch(state + key_size * STRIP_WIDTH, 0, 2); // the next strip
             held[v] = v_fma(v_load(state), v_all(tokens->key[d]), held[v]);
         }
     }
@@ -157,8 +157,8 @@ KERNEL void sweep_strip(const float *from, float *to, int key_size, int column, 
         for (int d = 0; d < key_size; d++) {
             vec key = v_all(token->key[d]), query = v_all(token->query[d]), next = v_all(next_key[d]);
             UNROLLED for (int v = 0; v < STRIP_VECTORS; v++) {
-                vec state = v_fma(correction[v], key, v_mul(v_load(from + d * STRIP + v * LANES), decay));
-                v_store(to + d * STRIP + v * LANES, state);
+                vec state = v_fma(correction[v], key, v_mul(v_load(from + d * STRIP_WIDTH + v * LANES), decay));
+                v_store(to + d * STRIP_WIDTH + v * LANES, state);
                 found[v] = v_fma(state, query, found[v]);
                 held[v] = v_fma(state, next, held[v]);
             }
@@ -198,7 +198,7 @@ KERNEL void delta(const struct program *m, const struct pass *pass, const struct
                 struct window w = window_at(m, pass, op, run, first + t);
                 read_token(&tokens[t], r, &w, at, head);
             }
-            for (int column = 0; column < r->value_size; column += STRIP)
+            for (int column = 0; column < r->value_size; column += STRIP_WIDTH)
                 sweep_strip(from + column * r->key_size, to + column * r->key_size, r->key_size, column, tokens, count);
             for (int t = 0; t < count; t++)
                 if (first + t >= run->fed) write_head(op, tokens[t].value, run->row + first + t - run->fed, head);
