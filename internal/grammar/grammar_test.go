@@ -104,7 +104,9 @@ func TestBadSchemasAreRefusedByName(t *testing.T) {
 		doubling += fmt.Sprintf(`"%d": {"anyOf": [{"$ref": "#/$defs/%d"}, {"$ref": "#/$defs/%[2]d"}]}, `, i, i+1)
 	}
 	for schema, want := range map[string]string{
-		`{"properties": {"a": {"multipleOf": 2}}}`:                           `#/properties/a: the keyword "multipleOf" is not supported`,
+		`{"properties": {"a": {"contains": {}}}}`:                            `#/properties/a: the keyword "contains" is not supported`,
+		`{"multipleOf": 0}`:                                                  `must be above 0`,
+		`{"type": "integer", "multipleOf": 5, "minimum": 1, "maximum": 4}`:   `leave no value`,
 		`{"properties": {"a": {"enum": []}}, "required": ["a"]}`:             `#/properties/a: its keywords leave no value`,
 		`{"oneOf": [true, true]}`:                                            `leave no value`,
 		`{"enum": ["abc"], "maxLength": 1}`:                                  `leave no value`,
@@ -117,8 +119,7 @@ func TestBadSchemasAreRefusedByName(t *testing.T) {
 		`{"items": {"type": "boolean"}, "uniqueItems": true, "minItems": 3}`: `leave no value`,
 		`{"pattern": "(a)\\1"}`:                                              `the "pattern" "(a)\\1" is not supported`,
 		`{"pattern": "\\bword"}`:                                             `it has \b`,
-		`{"items": {"$ref": "#"}}`:                                           `recursive`,
-		`{"$ref": "#/$defs/a", "$defs": {"a": {"$ref": "#/$defs/a"}}}`:       `recursive`,
+		`{"$ref": "#/$defs/a", "$defs": {"a": {"$ref": "#/$defs/a"}}}`:       `leave no value`,
 		`{"$ref": "other.json"}`:                                             `must start with #/`,
 		`{"$ref": "#/a"}`:                                                    `points to nothing`,
 		`{"items": 1}`:                                                       `not a schema`,

@@ -75,6 +75,10 @@ func (c *compiler) intersectParts(p, q *part) *part {
 // cost is the steps that it takes to make a part.
 func (p *part) cost() int {
 	const overhead = 16
+	if p.bounds.step != nil { // common multiples grow, and exact arithmetic is quadratic
+		words := len(p.bounds.step.Num().Bits())
+		return overhead + numberSteps*words + len(p.except)/4
+	}
 	return overhead + 2*len(p.names) + len(p.prefix) + len(p.patterns) + len(p.formats) + len(p.except)/4
 }
 

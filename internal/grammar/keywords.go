@@ -16,10 +16,11 @@ var (
 	typed = []string{
 		"type", "properties", "required", "additionalProperties", "propertyNames", "items", "prefixItems", "minItems", "maxItems",
 		"uniqueItems", "minLength", "maxLength", "pattern", "format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
+		"multipleOf",
 	}
 	// unsupported are the other keywords of JSON Schema that rule values out. Any that it does not know is an annotation.
 	unsupported = []string{
-		"multipleOf", "contains", "minProperties", "maxProperties", "patternProperties", "if", "dependentRequired", "dependentSchemas",
+		"contains", "minProperties", "maxProperties", "patternProperties", "if", "dependentRequired", "dependentSchemas",
 		"dependencies", "unevaluatedItems", "unevaluatedProperties", "$dynamicRef", "$recursiveRef",
 	}
 )
@@ -36,7 +37,7 @@ func (s *subschema) values() *set {
 		result = s.intersect(result, other)
 	}
 	if s.has("not") {
-		result = s.excepting(result, []*set{s.child(s.fields["not"], "not")})
+		result = s.excepting(result, s.excluded(func() []*set { return []*set{s.child(s.fields["not"], "not")} }))
 	}
 	if string(s.fields["nullable"]) == "true" { // OpenAPI's
 		result = &set{parts: append(slices.Clip(result.parts), listOf(nil)), description: result.description}
@@ -82,12 +83,7 @@ func (s *subschema) alternatives() (all []*set) {
 		all = append(all, union(s.children("anyOf")))
 	}
 	if s.has("oneOf") {
-		options := s.children("oneOf")
-		var exclusive []*set
-		for i := 0; i < len(options) && s.err == nil; i++ {
-			exclusive = append(exclusive, s.excepting(options[i], slices.Concat(options[:i], options[i+1:])))
-		}
-		all = append(all, union(exclusive))
+		all = append(all, union(s.exclusiveOptions()))
 	}
 	// Pydantic does not require a tag that has a default, and cannot read a value without it.
 	var discriminator struct{ PropertyName string }
@@ -96,6 +92,23 @@ func (s *subschema) alternatives() (all []*set) {
 		all = append(all, setOf(append(slices.Clone(anything.parts[:objectKind]), tagged)...))
 	}
 	return all
+}
+
+// exclusiveOptions returns each option of oneOf, less the values of the others.
+func (s *subschema) exclusiveOptions() (exclusive []*set) {
+	cutsBefore := s.cuts
+	options := s.children("oneOf")
+	rivals := options
+	if s.cuts > cutsBefore {
+		if s.isExcluding { // where too many values do no harm
+			return options
+		}
+		rivals = s.excluded(func() []*set { return s.children("oneOf") })
+	}
+	for i := 0; i < len(options) && s.err == nil; i++ {
+		exclusive = append(exclusive, s.excepting(options[i], slices.Concat(rivals[:i], rivals[i+1:])))
+	}
+	return exclusive
 }
 
 func (s *subschema) children(keyword string) (all []*set) {
@@ -193,6 +206,11 @@ func (s *subschema) ofType(name string) *part {
 	p := anyOfKind(numberKind)
 	p.bounds = bounds{integer: name == "integer", low: s.bound("minimum", false), high: s.bound("maximum", false)}
 	p.bounds = p.bounds.intersect(bounds{low: s.bound("exclusiveMinimum", true), high: s.bound("exclusiveMaximum", true)})
+	p.bounds.step = s.bound("multipleOf", false).value
+	if p.bounds.step != nil && p.bounds.step.Sign() <= 0 {
+		s.fail(`"multipleOf" must be above 0`)
+		p.bounds.step = nil
+	}
 	return p
 }
 

@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -25,6 +26,7 @@ type bound struct {
 type bounds struct {
 	low, high bound
 	integer   bool
+	step      *big.Rat // of which it is a multiple, or nil
 }
 
 // tighter returns the bound that is further in a direction: 1 for up, or -1.
@@ -42,7 +44,16 @@ func tighter(a, b bound, direction int) bound {
 }
 
 func (a bounds) intersect(b bounds) bounds {
-	return bounds{tighter(a.low, b.low, 1), tighter(a.high, b.high, -1), a.integer || b.integer}
+	return bounds{tighter(a.low, b.low, 1), tighter(a.high, b.high, -1), a.integer || b.integer, commonMultiple(a.step, b.step)}
+}
+
+// commonMultiple returns the least one. A nil step asks for nothing.
+func commonMultiple(a, b *big.Rat) *big.Rat {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	times := new(big.Rat).Quo(a, b).Denom()
+	return new(big.Rat).Mul(a, new(big.Rat).SetInt(times))
 }
 
 func (a bounds) isEmpty() bool {
@@ -54,8 +65,11 @@ func (a bounds) isEmpty() bool {
 }
 
 func (a bounds) hold(value *big.Rat) bool {
+	if value == nil || a.step != nil && !new(big.Rat).Quo(value, a.step).IsInt() {
+		return false
+	}
 	only := bounds{low: bound{value: value}, high: bound{value: value}}
-	return value != nil && (value.IsInt() || !a.integer) && !a.intersect(only).isEmpty()
+	return (value.IsInt() || !a.integer) && !a.intersect(only).isEmpty()
 }
 
 // outside returns the ranges below and above.
@@ -76,6 +90,7 @@ type number struct {
 	positive, negative [2]string
 	exponent           bool // whether it may have one
 	exact              bounds
+	step               *big.Int // in units of the last digit, or nil
 }
 
 // newNumber returns nil if the bounds leave no number that has so few digits.
@@ -83,7 +98,10 @@ func newNumber(b bounds, exponent bool) *number {
 	n := &number{exact: b}
 	if !b.integer {
 		n.fraction = fractionDigits
-		n.exponent = exponent
+		n.exponent = exponent && b.step == nil
+	}
+	if b.step != nil {
+		n.step = new(big.Rat).Mul(b.step, big.NewRat(int64(math.Pow10(n.fraction)), 1)).Num()
 	}
 	one := big.NewInt(1)
 	most, _ := new(big.Int).SetString(nines[:wholeDigits+n.fraction], 10)
@@ -108,6 +126,7 @@ func newNumber(b bounds, exponent bool) *number {
 		if from.Cmp(least) < 0 {
 			from = least
 		}
+		from = n.roundUp(from)
 		if width := wholeDigits + n.fraction; from.Cmp(to) <= 0 {
 			limits = [2]string{fmt.Sprintf("%0*d", width, from), fmt.Sprintf("%0*d", width, to)}
 		}
@@ -119,6 +138,26 @@ func newNumber(b bounds, exponent bool) *number {
 		return nil
 	}
 	return n
+}
+
+// roundUp returns the first multiple of the step from a magnitude on.
+func (n *number) roundUp(magnitude *big.Int) *big.Int {
+	if n.step == nil {
+		return magnitude
+	}
+	short := new(big.Int).Neg(magnitude)
+	short.Mod(short, n.step)
+	return short.Add(short, magnitude)
+}
+
+// hasMultiple reports whether there is one of the step between two padded magnitudes.
+func (n *number) hasMultiple(least, most string) bool {
+	if n.step == nil {
+		return true
+	}
+	from, _ := new(big.Int).SetString(least, 10)
+	to, _ := new(big.Int).SetString(most, 10)
+	return n.roundUp(from).Cmp(to) <= 0
 }
 
 var zeros, nines = strings.Repeat("0", wholeDigits+fractionDigits), strings.Repeat("9", wholeDigits+fractionDigits)
@@ -171,8 +210,10 @@ func (n *number) judgeDecimal(text string) (starts, is bool) {
 		head := zeros[:wholeDigits-len(whole)-more] + whole + fraction
 		rest := more + n.fraction - len(fraction)
 		least, most := head+zeros[:rest], head+nines[:rest]
-		starts = least <= bounds[1] && most >= bounds[0]
-		is = is || starts && more == 0 && least >= bounds[0] && point == (fraction != "")
+		starts = least <= bounds[1] && most >= bounds[0] && n.hasMultiple(max(least, bounds[0]), min(most, bounds[1]))
+		if starts && more == 0 && point == (fraction != "") {
+			is = least >= bounds[0] && n.hasMultiple(least, least)
+		}
 	}
 	return starts, is
 }

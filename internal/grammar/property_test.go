@@ -83,6 +83,7 @@ func randomSchema(r *rand.Rand, depth int) string {
 		func() string {
 			return `"pattern": ` + pick(`"^a"`, `"b$"`, `"^(ab)*$"`, `"^[ab]{1,2}$"`, `"^[é☃😀\"\\n]+$"`, `"a|^0$"`, `"(?i)^k?$"`, `"^[^a]"`)
 		},
+		func() string { return `"multipleOf": ` + pick("1", "2", "0.5", "0.3", "7", "1e-10") },
 		func() string { return `"required": ` + pick(`["a"]`, `["b"]`, `["a", "b"]`) },
 		func() string {
 			return fmt.Sprintf(`"uniqueItems": true, "minItems": %d, "maxItems": %d`, r.IntN(4), 2+r.IntN(3))
@@ -116,6 +117,10 @@ func checkWrittenValues(t *testing.T, schemas uint64) {
 		if seed%4 == 0 {
 			schema = fmt.Sprintf(`{"type": "array", "items": %s, "uniqueItems": true, "minItems": %d}`, randomSchema(r, 1), r.IntN(5))
 		}
+		if seed%10 == 1 { // the first inner schema of a kind also refers to the whole
+			schema = strings.Replace(schema, `"items": {`, `"items": {"$ref": "#", `, 1)
+			schema = strings.Replace(schema, `"c": {`, `"c": {"$ref": "#", `, 1)
+		}
 		value, err := Compile([]byte(schema))
 		if err != nil {
 			continue
@@ -138,6 +143,36 @@ func checkWrittenValues(t *testing.T, schemas uint64) {
 }
 
 func TestWhatIsWrittenPassesAnIndependentValidator(t *testing.T) { checkWrittenValues(t, 500) }
+
+func TestMultiplesAndRecursionAsPydanticWritesThem(t *testing.T) {
+	const (
+		steps = `{"allOf": [{"multipleOf": 0.25}, {"multipleOf": 0.1}], "type": "number", "minimum": -1.2, "maximum": 20}`
+		task  = `{"$ref": "#/$defs/Task", "$defs": {"Task": {"type": "object", "required": ["then"],
+			"properties": {"then": {"anyOf": [{"$ref": "#/$defs/Task"}, {"type": "null"}]}}}}}`
+		sum = `{"$ref": "#/$defs/E", "$defs": {"E": {"oneOf": [{"type": "integer"},
+			{"type": "object", "required": ["k"], "properties": {"k": {"const": "-"}, "a": {"$ref": "#/$defs/E"}}},
+			{"type": "object", "required": ["k"], "properties": {"k": {"const": "+"}, "a": {"$ref": "#/$defs/E"}, "b": {"$ref": "#/$defs/E"}}}]}}}`
+		notLists = `{"type": "array", "not": {"$ref": "#/$defs/L"}, "$defs": {"L": {"type": "array", "items": {"$ref": "#/$defs/L"}}}}`
+	)
+	nested := func(before, middle, after string, times int) string {
+		return strings.Repeat(before, times) + middle + strings.Repeat(after, times)
+	}
+	for _, test := range []struct {
+		schema, text string
+		isWritten    bool
+	}{
+		{steps, "-1", true}, {steps, "0", true}, {steps, "19.50", true}, {steps, "0.25", false}, {steps, "-1.5", false},
+		{`{"type": "integer", "multipleOf": 15}`, "45", true}, {`{"type": "integer", "multipleOf": 15}`, "4", false},
+		{task, nested(`{"then": `, "null", "}", 1+maxLevels), true}, {task, nested(`{"then": `, "null", "}", 2+maxLevels), false},
+		{sum, nested(`{"k": "+", "a": 1, "b": `, "2", "}", 4), true},
+		{notLists, "[[1]]", true}, {notLists, nested("[", "", "]", 3+maxLevels), false},
+	} {
+		g := guide(t, test.schema)
+		if end := g.after(&g.state, test.text); (end != nil && end.whole) != test.isWritten {
+			t.Errorf("under %s, it is wrong about %s", test.schema, test.text)
+		}
+	}
+}
 
 func TestFormatsPassAnIndependentValidator(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))

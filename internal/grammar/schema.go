@@ -22,16 +22,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
 )
 
 // The limits on a schema.
 const (
 	maxBytes    = 256 << 10
 	maxDepth    = 32
+	maxLevels   = 5        // of recursive references, one inside another
 	maxExpanded = 16 << 20 // with each $ref written out, and shapeBytes for each subschema
 	shapeBytes  = 1 << 10
 	maxReadings = 1000      // a token is checked against each
@@ -44,10 +41,29 @@ func Compile(schema []byte) (*Shape, error) {
 	if len(schema) > maxBytes {
 		return nil, fmt.Errorf("the schema has %d bytes, and the limit is %d", len(schema), maxBytes)
 	}
-	c := &compiler{shapes: map[shaping]*Shape{}, texts: map[string]*text{}}
-	if err := json.Unmarshal(schema, &c.root); err != nil {
+	var root json.RawMessage
+	if err := json.Unmarshal(schema, &root); err != nil {
 		return nil, fmt.Errorf("the schema is not JSON: %w", err)
 	}
+	// A recursive schema is written out a level deeper each time, for as long as that is cheap.
+	var deepest *Shape
+	for levels := 0; ; levels++ {
+		c := newCompiler(root, levels)
+		shape, err := c.compile()
+		deepest = cmp.Or(shape, deepest)
+		isPastLimits := err != nil && !errors.Is(err, errNoValue)
+		isCheap := c.expanded < maxExpanded/8 && c.steps < maxSteps/8
+		if c.cuts > 0 && levels < maxLevels && isCheap && !isPastLimits {
+			continue
+		}
+		if deepest == nil {
+			return nil, err
+		}
+		return deepest, nil
+	}
+}
+
+func (c *compiler) compile() (*Shape, error) {
 	s := c.shape(c.read(c.root, "#", 0), false)
 	switch {
 	case c.err != nil:
@@ -66,13 +82,22 @@ var errNoValue = errors.New(`its keywords leave no value that can be written; lo
 // A compiler keeps its first mistake, and does little after it.
 type compiler struct {
 	root     json.RawMessage
-	entered  []string // the references being followed
 	shapes   map[shaping]*Shape
 	texts    map[string]*text
 	emptyAt  string // the subschema that left the latest shape empty
 	expanded int
 	steps    int
 	err      error
+
+	entered     []string // the references being followed
+	levels      int      // how many more of them may be recursive
+	cuts        int      // counts those that were cut off
+	isExcluding bool
+	unrolled    map[unrolling]*set
+}
+
+func newCompiler(root json.RawMessage, levels int) *compiler {
+	return &compiler{root: root, levels: levels, shapes: map[shaping]*Shape{}, texts: map[string]*text{}, unrolled: map[unrolling]*set{}}
 }
 
 // spend counts work, and reports whether to go on.
@@ -146,46 +171,4 @@ func keysOf(raw json.RawMessage) (keys []string) {
 		}
 	}
 	return keys
-}
-
-func (s *subschema) reference() *set {
-	var reference string
-	s.read("$ref", "a string", &reference)
-	pointer, err := url.PathUnescape(reference)
-	steps := strings.Split(pointer, "/")
-	if err != nil || steps[0] != "#" {
-		s.fail(`the "$ref" %q is not supported: it must start with #/`, reference)
-	} else if len(steps) > 2*maxDepth {
-		s.fail(`a "$ref" nests deeper than the limit of %d`, maxDepth)
-	}
-	if s.err != nil {
-		return nothing
-	}
-	target := s.root
-	for _, step := range steps[1:] {
-		s.expanded += len(target)
-		target = memberOf(target, strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
-	}
-	if target == nil {
-		s.fail(`the "$ref" %q points to nothing`, reference)
-	} else if len(steps) == 1 || slices.Contains(s.entered, pointer) {
-		s.fail(`the "$ref" %q is recursive, which is not supported`, reference)
-	}
-	s.entered = append(s.entered, pointer)
-	defer func() { s.entered = s.entered[:len(s.entered)-1] }()
-	return s.child(target, "$ref")
-}
-
-// memberOf returns a member of an object or an item of an array, or nil.
-func memberOf(raw json.RawMessage, name string) json.RawMessage {
-	var members map[string]json.RawMessage
-	var items []json.RawMessage
-	if json.Unmarshal(raw, &members) == nil {
-		return members[name]
-	}
-	index, err := strconv.Atoi(name)
-	if err != nil || json.Unmarshal(raw, &items) != nil || index < 0 || index >= len(items) {
-		return nil
-	}
-	return items[index]
 }

@@ -62,7 +62,7 @@ func TestFullPublicSuiteOfKeywords(t *testing.T) {
 	counts := map[string]int{}
 	for name := range strings.FieldsSeq(`type enum const boolean_schema allOf anyOf oneOf not ref properties required additionalProperties
 		propertyNames items prefixItems minItems maxItems uniqueItems minLength maxLength pattern minimum maximum exclusiveMinimum
-		exclusiveMaximum default format`) {
+		exclusiveMaximum multipleOf default format`) {
 		for _, group := range readSuite(t, name) {
 			value, err := Compile(group.Schema)
 			if err != nil && !errors.Is(err, errNoValue) {
@@ -70,7 +70,7 @@ func TestFullPublicSuiteOfKeywords(t *testing.T) {
 				counts["refused by name"] += len(group.Tests)
 				continue
 			}
-			c := &compiler{root: group.Schema}
+			c := newCompiler(group.Schema, maxLevels)
 			values := c.read(c.root, "#", 0)
 			for _, test := range group.Tests {
 				data := decodeCase(t, test.Data)

@@ -245,7 +245,7 @@ func TestArgumentsOfEveryKindOfSchemaAreChecked(t *testing.T) {
 }
 
 func TestOnlyAToolThatIsCalledNeedsUsableParameters(t *testing.T) {
-	odd := Tool{Name: "odd", Schema: []byte(`{"multipleOf": 2}`)}
+	odd := Tool{Name: "odd", Schema: []byte(`{"contains": {}}`)}
 	request := Request{Messages: conversation("Freeze it"), Tools: append([]Tool{odd}, bank...)}
 	for _, model := range []script{{}, {picks: []string{"freeze"}}, {picks: []string{"odd"}, unsure: true}} {
 		if _, err := Find(t.Context(), model, model, request); err != nil {

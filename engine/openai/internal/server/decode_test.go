@@ -102,7 +102,7 @@ var mistakes = []struct{ path, body, param, words string }{
 	{chatPath, chatWith(`"logit_bias": {"1000000": 5}`), "", "token id 1000000"},
 	{chatPath, chatWith(`"logit_bias": {"1": 101}`), "", "from -100 to 100"},
 	{chatPath, chatWith(`"chat_template_kwargs": {"a": [1]}`), "", "must be a string"},
-	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"multipleOf": 2}}}], "tool_choice": "required"`), "", "multipleOf"},
+	{chatPath, chatWith(`"tools": [{"type": "function", "function": {"name": "a", "parameters": {"contains": {}}}}], "tool_choice": "required"`), "", "contains"},
 	{chatPath, chatWith(`"temperature": "hot"`), "temperature", "needs a number"},
 	{chatPath, chatWith(`"temperature": -1`), "temperature", "from 0 to 100"},
 	{chatPath, chatWith(`"max_tokens": 1.5`), "max_tokens", "whole number"},
