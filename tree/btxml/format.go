@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/internal/port"
 )
 
@@ -47,7 +49,7 @@ func formatOf(root *tag, includer int) (int, error) {
 		return 3, nil
 	case root.holds(isOnlyInFormat4):
 		return 4, nil
-	case includer == 0 && root.holds(remapsInBraces) && !root.holds(remapsBare):
+	case includer == 0 && root.holds(suggestsFormat4) && !root.holds(remapsBare):
 		return 4, nil
 	}
 	return cmp.Or(includer, 3), nil
@@ -72,9 +74,33 @@ func isOnlyInFormat4(t *tag) bool {
 	return t.hasAny(hookNames...) || (t.name == subTree || t.id() == "Parallel") && t.hasAny(newAttributes...)
 }
 
-func remapsInBraces(t *tag) bool {
-	return t.name == subTree && slices.ContainsFunc(t.parameters(), func(a attribute) bool { return port.Entry(a.name, a.value) != "" })
+// suggestsFormat4 reports whether a tag would be of no use in format 3, or was written for Sapwood.
+func suggestsFormat4(t *tag) bool {
+	isEntry := func(a attribute) bool { return port.Entry(a.name, a.value) != "" }
+	isNewEntry := func(a attribute) bool { return a.value == "{=}" || strings.HasPrefix(a.value, "{@") }
+	hasDefault := func(p *tag) bool { return p.get("default") != "" }
+	switch model, isOurs := ourNodes()[t.id()]; {
+	case t.name == subTree:
+		isFromGroot1 := slices.ContainsFunc(t.children, func(p *tag) bool { return p.get("name") == "__shared_blackboard" })
+		return slices.ContainsFunc(t.parameters(), isEntry) || slices.ContainsFunc(t.children, hasDefault) && !isFromGroot1
+	case t.name == "Parallel": // which in format 3 must have a threshold
+		return true
+	case isOurs && fits(t, model):
+		return true
+	}
+	return slices.ContainsFunc(t.attributes, isNewEntry)
 }
+
+// ourNodes are those that neither BehaviorTree.CPP nor Nav2 has.
+var ourNodes = sync.OnceValue(func() map[string]Model {
+	ours := map[string]Model{}
+	for _, model := range slices.Concat(tree.Models(), Agent{}.Models()) {
+		if model.Traits.Origin == port.Sapwood {
+			ours[model.ID] = model
+		}
+	}
+	return ours
+})
 
 func remapsBare(t *tag) bool {
 	return t.name == subTree && slices.ContainsFunc(t.parameters(), func(a attribute) bool { return port.Entry(a.name, a.value) == "" })

@@ -25,6 +25,10 @@ func TestAFileWithNoFormatIsJudgedByWhatItHoldsAndWrittenInFormat4(t *testing.T)
 		`<RoundRobin><Sleep seconds="1"/></RoundRobin>`:                    `<RoundRobin wrap_around="true">`,
 		`<RoundRobin><Sleep msec="1"/></RoundRobin>`:                       `<RoundRobin><Sleep`,
 		`<RoundRobin><A _skipIf="x"/></RoundRobin>`:                        `<RoundRobin><A`,
+		`<RoundRobin><Say text="${5}"/></RoundRobin>`:                      `<RoundRobin><Say text="${5}"/>`,
+		`<RoundRobin><Say phrase="a"/></RoundRobin>`:                       `<RoundRobin wrap_around="true">`,
+		`<RoundRobin><A in="{@b}"/></RoundRobin>`:                          `<RoundRobin><A`,
+		`<Parallel><A/></Parallel>`:                                        `<Parallel><A/>`,
 		`<A in="=" out="${b}"/>`:                                           `<A in="{=}" out="{b}"/>`,
 
 		`<ReactiveSequence><Action ID="A"/><Action ID="a b"/></ReactiveSequence>`: `<A/><Action ID="a b"/>`,
@@ -42,6 +46,19 @@ func TestAFileWithNoFormatIsJudgedByWhatItHoldsAndWrittenInFormat4(t *testing.T)
 		if !strings.Contains(got, want) || !strings.Contains(got, `<root BTCPP_format="4"`) {
 			t.Errorf("%s\ngot  %s\nwant %s", source, got, want)
 		}
+	}
+}
+
+func TestAFileWithNoFormatKeepsItsSubtreesDefaults(t *testing.T) {
+	const model = `<TreeNodesModel><SubTree ID="S"><input_port name="goal" default="dock"/></SubTree></TreeNodesModel>`
+	check := `<Switch2 variable="{goal}" case_1="dock" case_2="hall"><AlwaysSuccess/><AlwaysFailure/><AlwaysFailure/></Switch2>`
+	root := must(robot(nil).Build(must(parse(unstated(`<SubTree ID="S"/>`, named("S", check), model))), ""))
+	if status := must(tree.New(root, nil).Tick(t.Context())); status != tree.Success {
+		t.Errorf("got %v", status)
+	}
+	fromGroot1 := strings.Replace(model, "<input_port", `<input_port name="__shared_blackboard" default="false"/><input_port`, 1)
+	if got := written(t, must(parse(unstated(`<SubTree ID="S"/>`, named("S", check), fromGroot1)))); !strings.Contains(got, `_format="3"`) {
+		t.Errorf("a file of format 3 was written as %s", got)
 	}
 }
 
