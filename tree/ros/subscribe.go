@@ -21,7 +21,8 @@ type Subscription struct {
 	Field string `yaml:"field"`
 	// Every is the least time between messages; by default 100 ms for images, and otherwise none.
 	Every time.Duration `yaml:"every"`
-	// MaxAge, if not zero, unsets the entry when no message has come for so long.
+	// MaxAge unsets the entry when no message has come for so long. By default an image lasts
+	// 2 s longer than Every, so that no guard looks through a camera that has died. Other values stay.
 	MaxAge time.Duration `yaml:"max_age"`
 }
 
@@ -33,6 +34,14 @@ func (s Subscription) check() error {
 }
 
 func (s Subscription) givesImages() bool { return s.Field == "" && imageReader(s.Type) != nil }
+
+// maxAge is zero for no limit.
+func (s Subscription) maxAge() time.Duration {
+	if s.MaxAge == 0 && s.givesImages() {
+		return s.Every + 2*time.Second
+	}
+	return s.MaxAge
+}
 
 func (s Subscription) request() request {
 	r := request{Op: "subscribe", ID: newID(), Topic: s.Topic, Type: s.Type, ThrottleRate: s.Every.Milliseconds()}
@@ -105,8 +114,8 @@ func (s *subscriber) follow(from *socket) {
 		case message := <-latest:
 			s.update(message)
 			offer(s.heard, struct{}{})
-			if s.MaxAge > 0 {
-				expired = time.After(s.MaxAge)
+			if s.maxAge() > 0 {
+				expired = time.After(s.maxAge())
 			}
 		case <-expired:
 			s.board.Unset(s.entry)

@@ -35,6 +35,18 @@ func TestAnOldEntryIsUnset(t *testing.T) {
 	r.awaitEntry("e", nil)
 }
 
+func TestACameraThatStopsLeavesNoFrameByDefault(t *testing.T) {
+	t.Parallel()
+	const file = "\x89PNG\r\n\x1a\n and so on"
+	frame, err := sapwood.ReadImage(strings.NewReader(file))
+	must(t, err)
+	r := newRobot(t, rostest.Options{})
+	r.Publish("/t", "sensor_msgs/msg/CompressedImage", message{"format": "png", "data": []byte(file)})
+	r.connect("entries: {e: {topic: /t, type: sensor_msgs/msg/CompressedImage}}", idle)
+	r.awaitEntry("e", frame)
+	r.awaitEntry("e", nil)
+}
+
 func TestFragmentsOfAnySizeMakeTheMessage(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 10 {
