@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -83,18 +84,44 @@ func (p JSONPort) Write(board *Blackboard, encoded json.RawMessage) error {
 
 func (b *Blackboard) assignJSON(name string, encoded json.RawMessage) error {
 	var plain any
-	if err := json.Unmarshal(encoded, &plain); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	if err := decoder.Decode(&plain); err != nil {
 		return err
 	}
+	plain = withGoNumbers(plain)
 	if plain == nil {
 		b.Unset(name)
 		return nil
 	}
-	if entry, exists := b.Lookup(name); exists {
+	if entry, exists := b.Lookup(name); exists && entry.Type != reflect.TypeFor[any]() {
 		typed := reflect.New(entry.Type)
 		if json.Unmarshal(encoded, typed.Interface()) == nil {
 			return b.Store(name, typed.Elem().Interface())
 		}
 	}
 	return b.Assign(name, plain) // which takes 3.0 for an int, and "2s" for a time
+}
+
+// withGoNumbers makes each number a float64, but for an integer that this would round, such as a time in nanoseconds.
+func withGoNumbers(decoded any) any {
+	switch decoded := decoded.(type) {
+	case json.Number:
+		const mostExact = 1 << 53
+		if whole, err := decoded.Int64(); err == nil && (whole > mostExact || whole < -mostExact) {
+			return whole
+		}
+		if number, err := decoded.Float64(); err == nil {
+			return number
+		}
+	case []any:
+		for i, item := range decoded {
+			decoded[i] = withGoNumbers(item)
+		}
+	case map[string]any:
+		for name, member := range decoded {
+			decoded[name] = withGoNumbers(member)
+		}
+	}
+	return decoded
 }

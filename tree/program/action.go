@@ -40,7 +40,8 @@ func (p *program) action(e *tree.Element) tree.Node {
 // act runs an action's program to its end.
 func (c *process) act(ctx context.Context) (tree.Finish, error) {
 	c.silence = time.AfterFunc(math.MaxInt64, func() { // run sets the time, once the process may start
-		c.fail(c.errorf("has neither ended nor printed a line for %v; have it print feedback, or raise its timeout", c.Timeout))
+		const advice = "if it was not stuck, have it print a line now and then, or bind it with a longer timeout"
+		c.fail(c.errorf("has neither ended nor printed a line for %v, and was stopped; %s", c.Timeout, advice))
 	})
 	defer c.silence.Stop()
 	outcome, err := c.run(ctx)

@@ -188,6 +188,7 @@ func (c *process) takeAnswer(success json.RawMessage, arrived time.Time) error {
 }
 
 func (c *process) takeStderr(line []byte) {
+	c.heard()
 	c.tailMutex.Lock()
 	c.tail = append(c.tail, line...)
 	c.tail = c.tail[max(len(c.tail)-maxTail, 0):]

@@ -31,7 +31,7 @@ type Options struct {
 	Dir string
 	// Grace is the time from SIGTERM to SIGKILL, by default 2 s.
 	Grace time.Duration
-	// Timeout is how long an action may go without a line or an exit, by default a minute.
+	// Timeout is how long an action may go without a line on either stream or an exit, by default a minute.
 	// For a condition or a sensor it is how long the node may be Running, by default 2 s.
 	Timeout time.Duration
 	// StartTimeout takes Timeout's place until a condition's or a sensor's first line. By

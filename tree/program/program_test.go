@@ -247,6 +247,27 @@ func TestAnActionMayTakeAnyTimeButNotInSilence(t *testing.T) {
 	}
 }
 
+func TestAnActionThatLogsIsNotTakenForHung(t *testing.T) {
+	t.Parallel()
+	script := `for i in 1 2 3 4 5 6 7 8 9 10 11 12; do echo driving >&2; sleep 0.1; done`
+	r := newRig(t, program.Action, shell(script), program.Options{Timeout: time.Second}, `<Work/>`)
+	if status, err := r.finish(); status != tree.Success || err != nil {
+		t.Errorf("got %v and %v", status, err)
+	}
+}
+
+func TestALargeIntegerGoesFromOneProgramToTheNextUnrounded(t *testing.T) {
+	t.Parallel()
+	const line = `{"seen":{"at":[1798570624123456789,0.5]}}`
+	script := `cat >&2; echo '` + line + `'`
+	r := newRig(t, program.Action, shell(script), program.Options{}, `<Sequence><Work seen="{seen}"/><Work seen="{seen}"/></Sequence>`)
+	_, err := r.finish()
+	must(t, err)
+	if !strings.Contains(r.reported(), line) {
+		t.Errorf("the programs read %s", r.reported())
+	}
+}
+
 func TestAnInputThatJSONLacksStartsNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, program.Action, shell(`echo ran > ran`), program.Options{}, `<Work to="{to}"/>`)
