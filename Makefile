@@ -52,10 +52,10 @@ soak: speech
 	go test -timeout 1h -tags full -count 1 -v -run Full ./engine/internal/soak
 
 # The archives, real clients, and accuracy on real models: hours, and 4.5 GB of downloads.
-# docs/serve.md says what Python needs for the clients, and docs/schemas.md where the public test suite goes.
+# docs/architecture.md says what they need.
 check-full: speech test-dist fuzz soak
-	go test -timeout 4h -tags full -p 1 -v -run Full ./engine ./engine/openai ./engine/speech ./models ./tree ./tree/agent ./tree/dialog ./examples/dialog
-	go test -timeout 1h -tags full -p 1 -v -run 'FullPython|FullPublicSuite|FullWhatIsWritten' ./cmd/sapwood ./internal/grammar
+	go test -timeout 4h -tags full -p 1 -v -run Full ./engine ./engine/openai ./engine/speech ./models ./tree/... ./examples/dialog \
+		./cmd/sapwood ./internal/decide ./internal/grammar ./internal/toolcall
 	GOEXPERIMENT=cgocheck2 go test -run Chosen ./cgo/audio
 
 clean:
