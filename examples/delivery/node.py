@@ -4,6 +4,7 @@ Importing it makes three things safe:
 
 - print() goes to standard error, where it cannot be taken for a port.
 - An uncaught exception exits with 2, an error. Python's own 1 would be Failure.
+  One in another thread halts the program, which Python would let succeed.
 - A halt raises SystemExit, so `finally` and `with` blocks run.
 """
 
@@ -11,6 +12,7 @@ import json
 import os
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Iterator
 from types import FrameType, TracebackType
@@ -40,6 +42,12 @@ def _crash(
     sys.exit(2)
 
 
+def _crash_thread(crash: threading.ExceptHookArgs) -> None:
+    if crash.exc_type is not SystemExit:
+        traceback.print_exception(crash.exc_value)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
 def _halt(number: int, frame: FrameType | None) -> None:
     sys.exit(128 + number)
 
@@ -48,4 +56,5 @@ def _halt(number: int, frame: FrameType | None) -> None:
 _ports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
 os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 sys.excepthook = _crash
+threading.excepthook = _crash_thread
 signal.signal(signal.SIGTERM, _halt)

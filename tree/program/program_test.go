@@ -268,6 +268,26 @@ func TestALargeIntegerGoesFromOneProgramToTheNextUnrounded(t *testing.T) {
 	}
 }
 
+func TestTheExamplesModuleMakesAnErrorOfACrashedThread(t *testing.T) {
+	t.Parallel()
+	example, err := filepath.Abs("../../examples/delivery")
+	must(t, err)
+	const script = `
+sys.dont_write_bytecode = True
+sys.path.append(sys.argv[1])
+import node, threading
+motor = threading.Thread(target=lambda: 1 / 0)
+try:
+    motor.start()
+    motor.join()
+finally:
+    print("brake")`
+	r := newRig(t, program.Action, append(python(script), example), program.Options{}, `<Work/>`)
+	_, err = r.finish()
+	expectError(t, err, "ZeroDivisionError")
+	expectError(t, err, "brake")
+}
+
 func TestAnInputThatJSONLacksStartsNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, program.Action, shell(`echo ran > ran`), program.Options{}, `<Work to="{to}"/>`)
