@@ -151,7 +151,8 @@ func TestMultiplesAndRecursionAsPydanticWritesThem(t *testing.T) {
 			"properties": {"then": {"anyOf": [{"$ref": "#/$defs/Task"}, {"type": "null"}]}}}}}`
 		sum = `{"$ref": "#/$defs/E", "$defs": {"E": {"oneOf": [{"type": "integer"},
 			{"type": "object", "required": ["k"], "properties": {"k": {"const": "-"}, "a": {"$ref": "#/$defs/E"}}},
-			{"type": "object", "required": ["k"], "properties": {"k": {"const": "+"}, "a": {"$ref": "#/$defs/E"}, "b": {"$ref": "#/$defs/E"}}}]}}}`
+			{"type": "object", "required": ["k"], "properties": {"k": {"const": "+"},
+				"a": {"$ref": "#/$defs/E"}, "b": {"$ref": "#/$defs/E"}}}]}}}`
 		notLists = `{"type": "array", "not": {"$ref": "#/$defs/L"}, "$defs": {"L": {"type": "array", "items": {"$ref": "#/$defs/L"}}}}`
 	)
 	nested := func(before, middle, after string, times int) string {
