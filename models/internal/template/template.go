@@ -28,6 +28,7 @@ type Template struct {
 	variables  map[string]any
 	needsParts bool // content must be a list of parts, as for many vision models
 	needsTools bool // tools must be a list, though an empty one will do
+	alternates bool // the user speaks first, and nobody twice in a row
 }
 
 // probe stands in for a message's content. No template writes it or alters it.
@@ -49,14 +50,20 @@ func Compile(source string, tokens map[string]string) (*Template, error) {
 		variables[name] = text
 	}
 	// Find the first way to call the template that keeps a message's content.
+	asked := sapwood.Message{Role: sapwood.User, Content: probe}
 	usual := &Template{compiled: compiled, variables: variables}
 	for _, t := range []*Template{
 		usual,
 		{compiled: compiled, variables: variables, needsParts: true},
 		{compiled: compiled, variables: variables, needsTools: true},
 	} {
-		text, err := t.render([]sapwood.Message{{Role: sapwood.User, Content: probe}}, true)
-		if strings.Contains(text, probe) || errors.Is(err, jinja.ErrRunaway) {
+		text, err := t.render([]sapwood.Message{asked}, true)
+		if errors.Is(err, jinja.ErrRunaway) {
+			return t, nil
+		}
+		if strings.Contains(text, probe) {
+			_, err := t.render([]sapwood.Message{asked, asked}, true)
+			t.alternates = err != nil
 			return t, nil
 		}
 	}
@@ -152,7 +159,36 @@ func foldSystem(messages []sapwood.Message, keep int) []sapwood.Message {
 	return append(folded, sapwood.Message{Role: sapwood.User, Content: strings.Join(waiting, "\n\n")})
 }
 
+// alternate joins the texts that the user or the assistant wrote in a row. If the assistant
+// speaks first, an empty message of the user's goes before.
+func alternate(messages []sapwood.Message) (joined []sapwood.Message) {
+	opened := false // whether either has spoken
+	for len(messages) > 0 {
+		first := messages[0]
+		speaks := first.Role == sapwood.User || first.Role == sapwood.Assistant
+		if first.Role == sapwood.Assistant && !opened {
+			joined = append(joined, sapwood.Message{Role: sapwood.User})
+		}
+		opened = opened || speaks
+
+		texts := []string{first.Content}
+		for _, next := range messages[1:] {
+			if !speaks || next.Role != first.Role || hasImage(next) {
+				break
+			}
+			texts = append(texts, next.Content)
+		}
+		first.Content = strings.Join(texts, "\n\n")
+		joined = append(joined, first)
+		messages = messages[len(texts):]
+	}
+	return joined
+}
+
 func (t *Template) render(messages []sapwood.Message, reply bool) (string, error) {
+	if t.alternates {
+		messages = alternate(messages)
+	}
 	list := []any{}
 	for _, turn := range turns(messages) {
 		list = append(list, jinja.NewDict("role", string(turn[0].Role), "content", t.content(turn)))

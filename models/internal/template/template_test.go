@@ -86,6 +86,27 @@ func TestSystemTextIsNeverLost(t *testing.T) {
 	}
 }
 
+func TestRolesAlternateWhereATemplateInsists(t *testing.T) {
+	const afterSystem = `{% if messages[0].role == 'system' %}s({{ messages[0].content }}){% set messages = messages[1:] %}{% endif %}` +
+		alternates // as in Gemma's
+	for _, c := range []struct {
+		template string
+		messages []sapwood.Message
+		want     string
+	}{
+		{keepsAll, conversation("assistant:A", "user:U", "user:V"), "a(A)u(U)u(V)"},
+		{alternates, conversation("system:S", "user:U", "user:V"), "u(S\n\nU\n\nV)"},
+		{alternates, conversation("user:U", "assistant:A", "assistant:B", "user:V"), "u(U)a(A\n\nB)u(V)"},
+		{afterSystem, conversation("assistant:A", "user:U"), "u()a(A)u(U)"},
+		{afterSystem, conversation("system:S", "assistant:A", "user:U"), "s(S)u()a(A)u(U)"},
+		{afterSystem, conversation("system:S", "user:U", "system:T", "user:V"), "s(S)u(U\n\nT\n\nV)"},
+	} {
+		if got, err := compileAndRender(c.template, c.messages); got != c.want || err != nil {
+			t.Errorf("%v: got %q, %v; want %q", c.messages, got, err, c.want)
+		}
+	}
+}
+
 func TestContentComesInTheFormThatATemplateReads(t *testing.T) {
 	for source, want := range map[string]string{
 		`{% for m in messages %}{% for part in m.content if part.type == 'text' %}({{ part.text }}){% endfor %}{% endfor %}`: "(S)(U)",
@@ -119,7 +140,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		messages []sapwood.Message
 		want     string
 	}{
-		{alternates, conversation("system:S", "user:U", "user:V"), "turns must alternate"},
+		{alternates, conversation("user:U", "narrator:N"), "turns must alternate"},
 		{dropsOthers, conversation("narrator:N", "user:U"), `leaves out messages with the role "narrator"`},
 		{"a\n\n{% include 'x' %}", hello, `line 3: unknown statement "include"`},
 		{"a\n{{ b ", hello, "line 2: a tag is not closed"},
