@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/sapwood/sapwood/internal/checkpoint"
 )
@@ -13,15 +14,26 @@ import (
 // Gemma 3 has five layers with a window, and a rope of their own, to each one without.
 var gemma3 = Family{
 	traits: func(c *checkpoint.Config) {
-		c.QKNorm, c.PostNorms, c.GeGLU = true, true, true
+		c.QKNorm = true
+		c.PostNorms = true
+		c.GeGLU = true
 		c.EmbeddingScale = float32(math.Sqrt(float64(c.Width)))
 	},
 	jsonName:   jsonName{"gemma3_text", "Gemma3ForCausalLM"},
 	multimodal: jsonName{"gemma3", "Gemma3ForConditionalGeneration"},
 	defaults: func() settings {
 		s := llamaDefaults()
-		s.Layers, s.Width, s.Hidden, s.Heads, s.KVHeads, s.HeadSize = 26, 2304, 9216, 8, new(4), new(256)
-		s.Vocabulary, s.Context, s.Window, s.Theta, s.Tied = 262208, 131072, new(4096), 1e6, true
+		s.Layers = 26
+		s.Width = 2304
+		s.Hidden = 9216
+		s.Heads = 8
+		s.KVHeads = new(4)
+		s.HeadSize = new(256)
+		s.Vocabulary = 262208
+		s.Context = 131072
+		s.Window = new(4096)
+		s.Theta = 1e6
+		s.Tied = true
 		return s
 	},
 	configure:     configureGemma3,
@@ -30,8 +42,10 @@ var gemma3 = Family{
 	ConfigureGGUF: configureGemma3GGUF,
 	WindowPeriod:  6,
 	Modules: func(c *checkpoint.Config, _ int) []Module {
-		return append(append(attentionModules(c), blockModules(c, "post_attention_norm")...),
-			Module{"pre_feedforward_layernorm", "ffn_norm", false}, Module{"post_feedforward_layernorm", "post_ffw_norm", false})
+		return slices.Concat(attentionModules(c), blockModules(c, "post_attention_norm"), []Module{
+			{"pre_feedforward_layernorm", "ffn_norm", false},
+			{"post_feedforward_layernorm", "post_ffw_norm", false},
+		})
 	},
 }
 
@@ -62,11 +76,13 @@ func configureGemma3(s *settings, c *checkpoint.Config) (err error) {
 	case keys.QueryScalar < 1:
 		return errors.New("query_pre_attn_scalar must be at least 1")
 	}
-	c.QKVBias, c.OutputBias = s.AttentionBias, s.AttentionBias
+	c.QKVBias = s.AttentionBias
+	c.OutputBias = s.AttentionBias
 	c.QueryScale = float32(math.Sqrt(float64(c.HeadSize) / keys.QueryScalar))
 
 	windowRope := ropeSettings{Theta: keys.WindowTheta, Fraction: 1, Parameters: keys.Ropes["sliding_attention"]}
-	if c.WindowFrequencies, err = windowRope.frequencies(c, false); err != nil {
+	c.WindowFrequencies, err = windowRope.frequencies(c, false)
+	if err != nil {
 		return err
 	}
 	// rope_theta and rope_scaling are for the layers with no window.

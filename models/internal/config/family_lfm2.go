@@ -14,8 +14,13 @@ var lfm2 = Family{
 	jsonName: jsonName{"lfm2", "Lfm2ForCausalLM"},
 	defaults: func() settings {
 		s := llamaDefaults()
-		s.Width, s.Hidden, s.KVHeads = 2560, 12288, new(8)
-		s.Vocabulary, s.Context, s.Theta, s.Tied = 65536, 128000, 1e6, true
+		s.Width = 2560
+		s.Hidden = 12288
+		s.KVHeads = new(8)
+		s.Vocabulary = 65536
+		s.Context = 128000
+		s.Theta = 1e6
+		s.Tied = true
 		return s
 	},
 	configure: configureLFM2,
@@ -59,7 +64,10 @@ func configureLFM2(s *settings, c *checkpoint.Config) error {
 	if keys.Bias {
 		return errors.New("conv_bias is not supported")
 	}
-	c.NormEpsilon, c.TiedHead, c.Taps, c.Hidden = keys.Epsilon, keys.Tied, keys.Taps, keys.Hidden
+	c.NormEpsilon = keys.Epsilon
+	c.TiedHead = keys.Tied
+	c.Taps = keys.Taps
+	c.Hidden = keys.Hidden
 	if keys.Adjust {
 		c.Hidden = 2 * c.Hidden / 3
 	}

@@ -7,13 +7,21 @@ import (
 // Qwen3.5 has a gated delta rule in place of attention in three layers of four. Its rope has
 // sections for time, height and width. Text has one position for all three, so the rope is plain.
 var qwen35 = Family{
-	traits:     func(c *checkpoint.Config) { c.QKNorm, c.AttentionGate = true, true },
+	traits: func(c *checkpoint.Config) {
+		c.QKNorm = true
+		c.AttentionGate = true
+	},
 	jsonName:   jsonName{"qwen3_5_text", "Qwen3_5ForCausalLM"},
 	multimodal: jsonName{"qwen3_5", "Qwen3_5ForConditionalGeneration"},
 	defaults: func() settings {
 		s := llamaDefaults()
-		s.Hidden, s.Heads, s.KVHeads, s.HeadSize = 12288, 16, new(4), new(256)
-		s.Vocabulary, s.Context, s.Fraction = 248320, 32768, 0.25
+		s.Hidden = 12288
+		s.Heads = 16
+		s.KVHeads = new(4)
+		s.HeadSize = new(256)
+		s.Vocabulary = 248320
+		s.Context = 32768
+		s.Fraction = 0.25
 		return s
 	},
 	configure:     configureQwen35,
@@ -50,10 +58,13 @@ func configureQwen35(s *settings, c *checkpoint.Config) error {
 	if err := s.own(&keys); err != nil {
 		return err
 	}
-	c.QKVBias, c.OutputBias = s.AttentionBias, s.AttentionBias
+	c.QKVBias = s.AttentionBias
+	c.OutputBias = s.AttentionBias
 	c.Taps = keys.Taps
-	c.Delta.KeyHeads, c.Delta.KeySize = keys.KeyHeads, keys.KeySize
-	c.Delta.ValueHeads, c.Delta.ValueSize = keys.ValueHeads, keys.ValueSize
+	c.Delta.KeyHeads = keys.KeyHeads
+	c.Delta.KeySize = keys.KeySize
+	c.Delta.ValueHeads = keys.ValueHeads
+	c.Delta.ValueSize = keys.ValueSize
 	if s.LayerTypes == nil {
 		s.LayerTypes = layerTypes(lastOfEvery(keys.Period, c.Layers), "full_attention", "linear_attention")
 	}

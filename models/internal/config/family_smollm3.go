@@ -11,8 +11,14 @@ var smolLM3 = Family{
 	jsonName: jsonName{"smollm3", "SmolLM3ForCausalLM"},
 	defaults: func() settings {
 		s := llamaDefaults()
-		s.Layers, s.Width, s.Heads, s.KVHeads = 36, 2048, 16, new(4)
-		s.Vocabulary, s.Context, s.Theta, s.Tied = 128256, 32768, 2e6, true
+		s.Layers = 36
+		s.Width = 2048
+		s.Heads = 16
+		s.KVHeads = new(4)
+		s.Vocabulary = 128256
+		s.Context = 32768
+		s.Theta = 2e6
+		s.Tied = true
 		return s
 	},
 	configure:    configureSmolLM3,
