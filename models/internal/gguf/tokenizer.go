@@ -43,19 +43,22 @@ var endings = []string{"<|endoftext|>", "<|im_end|>", "<|end_of_text|>", "<|eot_
 func (f *File) Tokenizer() (*tokenizer.Description, error) {
 	const at = "tokenizer.ggml."
 	f.require(at, "model", "tokens")
-	tokens, types := slices.Clone(f.texts(at+"tokens")), f.perToken(at+"token_type", normalToken)
+	tokens := slices.Clone(f.texts(at + "tokens"))
+	types := f.perToken(at+"token_type", normalToken)
 	if f.err != nil {
 		return nil, f.err
 	}
 	var d tokenizer.Description
 	switch model := f.text(at + "model"); model {
 	case "gpt2":
-		name, known := f.text(at+"pre"), false
-		if d, known = preTokenizers[name]; !known {
+		name := f.text(at + "pre")
+		preTokenizer, known := preTokenizers[name]
+		if !known {
 			return nil, fmt.Errorf("the pre-tokenizer %.100q is not supported, only %s; if the file is old, use a newer conversion",
 				cmp.Or(name, "default"), strings.Join(slices.Sorted(maps.Keys(preTokenizers)), ", "))
 		}
 		f.require(at, "merges")
+		d = preTokenizer
 		d.ByteLevel = true
 		for _, merge := range f.texts(at + "merges") {
 			left, right, _ := strings.Cut(merge, " ")
@@ -63,14 +66,16 @@ func (f *File) Tokenizer() (*tokenizer.Description, error) {
 		}
 	case "llama":
 		d = tokenizer.Description{SpaceSymbol: "▁", ByteFallback: true, FuseUnknown: true, AddBOS: true}
-		if f.flag(at+"add_space_prefix", true) {
+		isGemma := f.text("general.architecture") == "gemma3" // which was trained with no such space
+		if f.flag(at+"add_space_prefix", !isGemma) {
 			d.Prepend = d.SpaceSymbol
 		}
 		d.Merges = mergesByScore(tokens, types, f.perToken(at+"scores", 0))
 	default:
 		return nil, fmt.Errorf("the tokenizer model %.100q is not supported; only gpt2 and llama are", model)
 	}
-	d.Tokens, d.ChatTemplate = tokens, f.text("tokenizer.chat_template")
+	d.Tokens = tokens
+	d.ChatTemplate = f.text("tokenizer.chat_template")
 	d.AddBOS = f.flag(at+"add_bos_token", d.AddBOS)
 	addTokens(&d, types)
 	f.addSpecial(&d)
@@ -143,7 +148,8 @@ func mergesByScore(tokens []string, types, scores []float64) (merges [][2]string
 	known := make(map[string]bool, len(tokens))
 	for id, token := range tokens {
 		if types[id] == normalToken && len(token) <= maxPiece && !known[token] {
-			ids, known[token] = append(ids, id), true
+			ids = append(ids, id)
+			known[token] = true
 		}
 	}
 	slices.SortStableFunc(ids, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })

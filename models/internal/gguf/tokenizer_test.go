@@ -105,3 +105,15 @@ func TestEveryEndOfTurnStopsAReply(t *testing.T) {
 		t.Errorf("got %+v", marks)
 	}
 }
+
+func TestGemmaPutsNoSpaceBeforeATextUnlessTheFileSaysSo(t *testing.T) {
+	for architecture, want := range map[string]string{"llama": "▁", "gemma3": ""} {
+		f := open(t, tinymodel.GGUF(t, "llama"))
+		f.set("general.architecture", architecture)
+		f.set("tokenizer.ggml.model", "llama")
+		f.set("tokenizer.ggml.add_space_prefix", nil)
+		if got := must(f.Tokenizer()).Prepend; got != want {
+			t.Errorf("%s: got %q, want %q", architecture, got, want)
+		}
+	}
+}
