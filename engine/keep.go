@@ -9,6 +9,7 @@ import (
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/engine/internal/schedule"
+	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/internal/decide"
 	"github.com/sapwood/sapwood/internal/disk/kept"
 	"github.com/sapwood/sapwood/internal/op"
@@ -108,7 +109,7 @@ func resultKey(t *trie) string { return fmt.Sprint("result ", t.job.Trunk, t.job
 // and the encoder too.
 func (m *Model) fits() decide.Store {
 	probe := sapwood.Chat(sapwood.Message{Role: sapwood.System, Content: "a"}, sapwood.Message{Role: sapwood.User, Content: "b"})
-	template, _, _ := m.tokenizer.Encode(probe, nil) // a model with no template has no tokens here
+	template, _, _ := m.tokenizer.Encode(checkpoint.OnFixedDay(probe), nil) // a model with no template has no tokens here
 	prefix := fmt.Sprint("fit ", template)
 	if m.encoder != nil {
 		prefix += m.encoder.store.Identity()

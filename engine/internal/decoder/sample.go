@@ -38,7 +38,7 @@ func encodePart(tokenizer checkpoint.Tokenizer, part string) []int32 {
 	}
 	prompts = append(prompts, sapwood.Text(part)) // also for a model with no chat template
 	for _, prompt := range prompts {
-		tokens, _, err := tokenizer.Encode(prompt, nil)
+		tokens, _, err := tokenizer.Encode(checkpoint.OnFixedDay(prompt), nil)
 		if err == nil && len(tokens) > 0 {
 			return tokens
 		}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/internal/checkpoint"
 	"github.com/sapwood/sapwood/models/internal/template/jinja"
 )
 
@@ -44,7 +45,7 @@ func Compile(source string, tokens map[string]string) (*Template, error) {
 		"tools":           nil,
 		"documents":       nil,
 		"enable_thinking": false,
-		"strftime_now":    func(format string) string { return strftime(format, time.Now()) },
+		checkpoint.Clock:  func(format string) string { return strftime(format, time.Now()) },
 	}
 	for name, text := range tokens {
 		variables[name] = text

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"time"
+
+	"github.com/sapwood/sapwood/internal/checkpoint"
 )
 
 // With returns the template with some more variables, whose strings have been through shield.
@@ -16,6 +19,11 @@ func (t *Template) With(variables map[string]any, shield func(string) string) (*
 	for name, value := range variables {
 		if name == "messages" || name == "add_generation_prompt" {
 			return nil, fmt.Errorf("the template variable %s comes from the prompt, and cannot be set", name)
+		}
+		fixed, isTime := value.(time.Time)
+		if isTime && name == checkpoint.Clock {
+			changed.variables[name] = func(format string) string { return strftime(format, fixed) }
+			continue
 		}
 		switch typed := value.(type) {
 		case nil, bool, int:
