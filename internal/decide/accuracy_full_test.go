@@ -121,7 +121,7 @@ func describe(t *testing.T, name string, r *labelled.Report) {
 
 // atLeast holds the default settings to a floor, which is a little under the published figure.
 func atLeast(t *testing.T, what string, r labelled.Ratio, floor float64) {
-	isDefault := !*plain && *encoder == engine.DefaultEncoder
+	isDefault := !*plain && *encoder == engine.DefaultEncoder && os.Getenv("SAPWOOD_MODEL") == ""
 	if isDefault && float64(r.Right) < floor*float64(r.Total) {
 		t.Errorf("%s: %v, under %.0f%%", what, r, 100*floor)
 	}
