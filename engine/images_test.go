@@ -317,3 +317,36 @@ func TestMemoryIsFlatOverAThousandFrames(t *testing.T) {
 		t.Errorf("the heap grew by %d bytes", grown)
 	}
 }
+
+func TestAReplyStartsWithItsTemplatesSpace(t *testing.T) {
+	m := openModel(t, tinymodel.Vision, Options{})
+	score := func(start, completion string) []sapwood.Token {
+		prompt := showing(frame(t, 0), "Is it?")
+		prompt.ReplyStart = start
+		scores, err := m.Score(t.Context(), sapwood.ScoreRequest{Prompt: prompt, Completions: []string{completion}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return scores[0].Tokens
+	}
+	if got, want := score("", "the door"), score("", " the door"); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got, want := score("the", " door"), score(" the", " door"); !slices.Equal(got, want) {
+		t.Errorf("after a ReplyStart got %v, want %v", got, want)
+	}
+	if got := score("the", "n"); strings.HasSuffix(got[0].Text, " n") || got[0].Text == " " {
+		t.Errorf("the middle of a reply got a space: %v", got)
+	}
+
+	prompt := showing(frame(t, 0), "Is it?")
+	bare, err := m.Choose(t.Context(), sapwood.ChooseRequest{Prompt: prompt, Completions: []string{"yes", "no"}})
+	if want := ask(t, m, prompt); err != nil || !slices.Equal(bare.Probabilities, want.Probabilities) {
+		t.Errorf("got %v, %v; want %v", bare, err, want)
+	}
+	spaced := score("", " the")[0]
+	reply := generate(t, m, sapwood.GenerateRequest{Prompt: prompt, MaxTokens: 1, LogitBias: map[int]float64{spaced.ID: 100}})
+	if " "+reply.Text != spaced.Text {
+		t.Errorf("the token %q gave the reply %q", spaced.Text, reply.Text)
+	}
+}

@@ -40,7 +40,7 @@ func (r *reading) finishImage(choices []sapwood.Choice) {
 const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 // imageRequest words a question as small vision models were trained to read it. Each completion starts
-// with a space, because their template ends in "Assistant:".
+// with a space, which a server would not add after their template's "Assistant:".
 func (q *question) imageRequest(in *input, asChat bool) sapwood.ChooseRequest {
 	var request sapwood.ChooseRequest
 	var asked string

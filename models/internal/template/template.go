@@ -91,6 +91,20 @@ func (t *Template) AfterReply() string {
 	return after
 }
 
+// BeforeReply returns the spaces that the template puts between the end of [Template.Render]
+// and an assistant's message. There is one after "Assistant:", and none in most templates.
+func (t *Template) BeforeReply() string {
+	hello := sapwood.Message{Role: sapwood.User, Content: "Hello"}
+	asked, _ := t.render([]sapwood.Message{hello}, true)
+	answered, _ := t.render([]sapwood.Message{hello, {Role: sapwood.Assistant, Content: probe}}, false)
+	before, _, found := strings.Cut(answered, probe)
+	gap, follows := strings.CutPrefix(before, asked)
+	if !found || !follows || strings.Trim(gap, " ") != "" {
+		return ""
+	}
+	return gap
+}
+
 // checkKept returns an error if the template refuses or leaves out a message
 // that is neither the user's nor the assistant's. That can depend on the whole
 // conversation: Mistral's keeps the system's only if the user speaks last.

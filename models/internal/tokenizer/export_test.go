@@ -6,6 +6,9 @@ import "github.com/sapwood/sapwood"
 // completion in one go, with no shortcuts.
 func (t *Tokenizer) EncodeWhole(prompt sapwood.Prompt, completion string) ([]int32, error) {
 	whole, err := t.layOut(prompt, true)
+	if len(prompt.Messages) > 0 && prompt.ReplyStart == "" {
+		completion = t.startReply(completion)
+	}
 	whole.text += completion
 	plain, vocabulary := *t, *t.vocabulary
 	vocabulary.joined, plain.vocabulary = nil, &vocabulary

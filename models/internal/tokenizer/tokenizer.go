@@ -38,7 +38,8 @@ type Tokenizer struct {
 	bos     int32 // what every prompt begins with, or none
 	marks   checkpoint.Marks
 	chat    *template.Template
-	chatErr error // why chat is nil
+	chatErr error  // why chat is nil
+	gap     string // what the template puts before a reply's first word
 }
 
 var _ checkpoint.Tokenizer = (*Tokenizer)(nil)
@@ -76,6 +77,9 @@ func New(description *Description) (*Tokenizer, error) {
 		bos:        none,
 	}
 	t.chat, t.chatErr = compileTemplate(description)
+	if t.chat != nil {
+		t.gap = t.chat.BeforeReply()
+	}
 	if err := t.findMarks(description); err != nil {
 		return nil, err
 	}
@@ -157,7 +161,21 @@ func (t *Tokenizer) Encode(prompt sapwood.Prompt, completions []string) ([]int32
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(prompt.Messages) > 0 && prompt.ReplyStart == "" {
+		completions = slices.Clone(completions)
+		for i, completion := range completions {
+			completions[i] = t.startReply(completion)
+		}
+	}
 	return t.encode(whole, completions)
+}
+
+// startReply gives a reply's first text the template's space, unless it has brought its own.
+func (t *Tokenizer) startReply(text string) string {
+	if text == "" || strings.HasPrefix(text, " ") {
+		return text
+	}
+	return t.gap + text
 }
 
 // EncodeOpen leaves a block of reasoning open, for the model to reason in.
@@ -225,7 +243,7 @@ func (t *Tokenizer) layOut(prompt sapwood.Prompt, closeReasoning bool) (passage,
 			rendered += closing
 		}
 		laidOut = unshield(rendered)
-		laidOut.text += prompt.ReplyStart
+		laidOut.text += t.startReply(prompt.ReplyStart)
 	}
 	if prompt.ControlTokens {
 		laidOut.trusted = everything
