@@ -22,7 +22,7 @@ type HandlerOptions struct {
 	// APIKey is the bearer token that every request but /health must have. With
 	// none, only requests to a loopback address are answered.
 	APIKey string
-	// MaxBodyBytes bounds a request's body. The default is 4 MiB.
+	// MaxBodyBytes bounds a request's body. The default is 32 MiB, which holds the largest image.
 	MaxBodyBytes int64
 	// MaxQueue bounds the generations that are running or waiting to. Decisions, scores, embeddings,
 	// transcriptions and speech each have a queue of their own, as long, so that none crowds out another.

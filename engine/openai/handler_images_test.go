@@ -1,6 +1,7 @@
 package openai_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -51,7 +52,14 @@ func TestTheRoutesShowImagesToALocalModel(t *testing.T) {
 	}
 
 	address, _ := prompt.Messages[0].Image.MarshalText()
-	for image, want := range map[string]int{string(address): http.StatusOK, string(address[:4022]): http.StatusBadRequest} {
+	phone, _ := sapwood.ReadImage(bytes.NewReader(append(prompt.Messages[0].Image.Bytes(), make([]byte, 5<<20)...)))
+	large, _ := phone.MarshalText()
+	for image, want := range map[string]int{
+		string(address):            http.StatusOK,
+		string(large):              http.StatusOK,
+		string(address[:4022]):     http.StatusBadRequest,
+		strings.Repeat(",", 3<<20): http.StatusRequestEntityTooLarge,
+	} {
 		quoted, _ := json.Marshal(image)
 		response, err := http.Post(server.URL+"/v1/decisions", "application/json", strings.NewReader(`{
 			"input": [{"role": "user", "content": [{"type": "input_image", "image_url": `+string(quoted)+`}]}],

@@ -105,12 +105,18 @@ func (x *exchange) decode(into any) error {
 	return nil
 }
 
+// maxCommas bounds the items of lists, each of which takes many times its bytes once decoded.
+const maxCommas = 1 << 21
+
 func paramsOf(body []byte) (params map[string]json.RawMessage, _ error) {
 	if !utf8.Valid(body) {
 		return nil, rejectWith(http.StatusBadRequest, "", "the body is not UTF-8; send JSON in that encoding, uncompressed")
 	}
 	if bytes.Count(body, []byte("{")) > maxBraces {
 		return nil, rejectWith(http.StatusRequestEntityTooLarge, "", "the body is past the limit of %d opening braces", maxBraces)
+	}
+	if bytes.Count(body, []byte(",")) > maxCommas {
+		return nil, rejectWith(http.StatusRequestEntityTooLarge, "", "the body is past the limit of %d commas", maxCommas)
 	}
 	if err := json.Unmarshal(body, &params); errors.As(err, new(*json.SyntaxError)) {
 		return nil, rejectWith(http.StatusBadRequest, "", "the body is not JSON: %v", err)

@@ -76,9 +76,12 @@ type handler struct {
 	closed  atomic.Bool // whether the model has said that it is
 }
 
+// defaultMaxBody holds the largest image, whose 20 MiB are 27 in base64.
+const defaultMaxBody = 32 << 20
+
 // New returns a handler for all the routes.
 func New(model Model, options Options) http.Handler {
-	options.MaxBodyBytes = cmp.Or(max(options.MaxBodyBytes, 0), 4<<20)
+	options.MaxBodyBytes = cmp.Or(max(options.MaxBodyBytes, 0), defaultMaxBody)
 	options.MaxQueue = cmp.Or(max(options.MaxQueue, 0), 64)
 	h := &handler{
 		Options: options, model: model, decider: decide.With(model),
