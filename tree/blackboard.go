@@ -35,6 +35,7 @@ type Entry struct {
 	Type              reflect.Type
 	Value             any
 	Writes            uint64 // zero if the entry is only declared, or was unset
+	Lost              error  // why it has no value, after [Blackboard.Lose]
 }
 
 // Lookup returns the entry of a name, if it was ever declared or written.
@@ -100,11 +101,15 @@ func (b *Blackboard) Assign(name string, given any) error {
 // write goes on counting from the last.
 func (b *Blackboard) Unset(name string) {
 	if slot := b.find(name); slot != nil {
-		slot.mutex.Lock()
-		defer slot.mutex.Unlock()
-		slot.value().SetZero()
-		slot.filled = false
+		slot.unset(nil)
 	}
+}
+
+// Lose unsets an entry whose source, such as a camera, has failed. Until it is written or
+// unset, a model's condition on it does not fail, which would read as "no". It is unsure
+// below an IfUnsure, and elsewhere an error with this cause. With a nil cause it is only unset.
+func (b *Blackboard) Lose(name string, cause error) {
+	b.open(name, "", reflect.TypeFor[any]()).unset(cause)
 }
 
 func (b *Blackboard) find(name string) *slot {
@@ -140,11 +145,24 @@ type slot struct {
 	mutex  sync.Mutex // guards *pointer and what follows
 	writes uint64
 	filled bool
+	lost   error
 }
 
 func (s *slot) value() reflect.Value { return reflect.ValueOf(s.pointer).Elem() }
 
-func (s *slot) wrote() { s.writes, s.filled = s.writes+1, true }
+func (s *slot) wrote() {
+	s.writes++
+	s.filled = true
+	s.lost = nil
+}
+
+func (s *slot) unset(cause error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.value().SetZero()
+	s.filled = false
+	s.lost = cause
+}
 
 func (s *slot) version() uint64 {
 	if !s.filled {
@@ -156,7 +174,7 @@ func (s *slot) version() uint64 {
 func (s *slot) entry() Entry {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return Entry{s.name, s.description, s.value().Type(), s.value().Interface(), s.version()}
+	return Entry{s.name, s.description, s.value().Type(), s.value().Interface(), s.version(), s.lost}
 }
 
 func (s *slot) store(value any) error {

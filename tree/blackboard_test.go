@@ -82,7 +82,7 @@ func TestAccessByNameAgreesWithKeys(t *testing.T) {
 	item.Update(&board, func(n int) int { return n + 1 })
 	tree.NewKey[any]("item", "").Update(&board, func(n any) any { return n.(int) * 2 })
 	tree.NewKey[string]("loose", "").Set(&board, "text")
-	if got := fmt.Sprint(board.Entries()); got != "[{item  int 8 3} {loose  interface {} text 1}]" || tree.NewKey[string]("loose", "").Get(&board) != "text" {
+	if got := fmt.Sprint(board.Entries()); got != "[{item  int 8 3 <nil>} {loose  interface {} text 1 <nil>}]" || tree.NewKey[string]("loose", "").Get(&board) != "text" {
 		t.Errorf("got %s", got)
 	}
 	for _, err := range []error{board.Store("item", 0.5), board.Store("item", nil), board.Declare("item", reflect.TypeFor[bool]())} {

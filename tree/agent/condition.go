@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -93,7 +94,7 @@ func (c *condition) consult(place *tree.Place, starting bool, q questioner) (tre
 	board := place.Board()
 	writes := [2]uint64{c.input.Writes(board), c.completions.Writes(board)}
 	if writes[0] == 0 {
-		return tree.Failure, nil
+		return c.withoutInput(place)
 	}
 	if writes != c.writes {
 		c.writes = writes
@@ -114,8 +115,11 @@ func (c *condition) consult(place *tree.Place, starting bool, q questioner) (tre
 	c.answered.confirm(current)
 
 	if c.wantsVerdict() && !c.job.Busy() {
-		input, inputWrites := c.input.Read(board)
-		c.writes[0] = inputWrites // another goroutine may have written it during this tick
+		input, inputWrites := c.input.Read(board) // another goroutine may have changed it during this tick
+		if inputWrites == 0 {
+			return c.withoutInput(place)
+		}
+		c.writes[0] = inputWrites
 		c.askedWrites = inputWrites
 		c.asked = current
 		q.ask(place, input)
@@ -125,6 +129,20 @@ func (c *condition) consult(place *tree.Place, starting bool, q questioner) (tre
 	}
 	place.AsOf(c.answered.newest)
 	return tree.Success, nil
+}
+
+// withoutInput fails for an input that is merely absent. One that is lost must not read as "no".
+func (c *condition) withoutInput(place *tree.Place) (tree.Status, error) {
+	entry, _ := place.Board().Lookup(c.input.Name())
+	switch {
+	case entry.Writes > 0: // it has only just come
+		return tree.Running, nil
+	case entry.Lost == nil:
+		return tree.Failure, nil
+	case c.raise(place):
+		return tree.Running, nil
+	}
+	return tree.Idle, fmt.Errorf("its input, the entry %q, is lost: %w; an IfUnsure above it can handle that", entry.Name, entry.Lost)
 }
 
 func (c *condition) wantsVerdict() bool {

@@ -47,7 +47,8 @@ func buildAskImage(e *tree.Element) tree.Node {
 	}
 	image := imageIn.Key(e)
 	return buildAsk(e, image.Name()).Guard(func(place *tree.Place) (tree.Status, error) {
-		if image.Get(place.Board()).IsZero() {
+		shown, writes := image.Read(place.Board())
+		if writes > 0 && shown.IsZero() {
 			return tree.Failure, nil
 		}
 		return tree.Idle, nil
@@ -55,7 +56,8 @@ func buildAskImage(e *tree.Element) tree.Node {
 }
 
 // AskImage is [Ask] for a vision model and an image, with a question such as "Is there a
-// puppy in this picture?". It fails while there is no image.
+// puppy in this picture?". It fails until there is an image. If the camera dies, have its
+// goroutine call [tree.Blackboard.Lose], so that the last answer does not stand.
 func AskImage(model sapwood.Chooser, image tree.Key[sapwood.Image], question string) tree.Node {
 	return AskWith(question, model, Inquiry{Image: image, Question: question})
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -79,4 +80,38 @@ func TestAnUnsureGuardKeepsUpWithAFastCamera(t *testing.T) {
 		}
 		time.Sleep(scoreTime) // for the last to end
 	})
+}
+
+func TestALostInputIsNeverANo(t *testing.T) {
+	camera := tree.NewKey[sapwood.Image]("input", "")
+	text := tree.NewKey[string]("input", "")
+	frame, _ := sapwood.Frame{Format: sapwood.Gray, Width: 1, Height: 1, Pix: []byte{1}}.Image()
+	branches := []Branch{{Description: "FIRST", Node: tree.AlwaysSuccess("")}, {Description: "other", Node: tree.AlwaysFailure("")}}
+	unplugged := errors.New("unplugged")
+	for _, test := range []struct {
+		node  tree.Node
+		value any
+	}{
+		{AskImage(&judge{}, camera, "FIRST: a person?"), frame},
+		{Ask(&judge{}, text, "FIRST: a person?"), "FIRST"},
+		{Select("", &judge{}, Selection{Input: text, Branches: branches, Reactive: true}), "FIRST"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			bare := tree.New(test.node, nil)
+			bare.Board().Lose("input", unplugged)
+			if _, err := bare.Tick(t.Context()); !errors.Is(err, unplugged) {
+				t.Errorf("%s gave the error %v", test.node.Kind(), err)
+			}
+
+			handled := tree.New(IfUnsure("", tree.Inverter("", test.node), tree.AlwaysFailure("hold")), nil)
+			handled.Board().Lose("input", unplugged)
+			mustRun(t, handled, tree.Failure)
+			_ = handled.Board().Store("input", test.value)
+			mustRun(t, handled, tree.Failure) // the answer is yes
+			handled.Board().Lose("input", unplugged)
+			mustRun(t, handled, tree.Failure)
+			handled.Board().Unset("input")
+			mustRun(t, handled, tree.Success)
+		})
+	}
 }

@@ -148,7 +148,7 @@ func (s *selector) Tick(place *tree.Place) (tree.Status, error) {
 	if s.picked == nil || reactive.Value(s.Element) {
 		// Once a branch runs, each new input counts as a start, and so is scored.
 		status, err := s.consult(place, starting || s.picked != nil, s)
-		if err != nil || status != tree.Success && s.picked == nil {
+		if err != nil || s.raised || status != tree.Success && s.picked == nil {
 			return status, err
 		}
 		best := s.verdict.Index

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/program/internal/keeper"
 )
@@ -170,12 +171,22 @@ func (c *process) deliver(board *tree.Blackboard) (answer, error) {
 	defer clear(c.outputs)
 	for name, output := range c.outputs {
 		if output.Writes == 0 {
-			board.Unset(name)
+			c.unset(board, name)
 		} else if err := board.Assign(name, output.Value); err != nil {
 			return answer{}, fmt.Errorf("%s: %w", c.name, err)
 		}
 	}
 	return c.answer, nil
+}
+
+// unset is for a null. In place of an image, that means that the camera has failed.
+func (c *process) unset(board *tree.Blackboard, name string) {
+	entry, _ := board.Lookup(name)
+	if _, isImage := entry.Value.(sapwood.Image); isImage || entry.Lost != nil {
+		board.Lose(name, fmt.Errorf("%s gave null for it", c.name))
+		return
+	}
+	board.Unset(name)
 }
 
 // errorf puts the program's name before a cause, and the end of its standard error after.

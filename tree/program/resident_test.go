@@ -133,3 +133,15 @@ while true; do n=$((n + 1)); echo "{\"count\": $n, \"frame\": \"` + string(url) 
 		t.Errorf("it read %q", got)
 	}
 }
+
+func TestANullInPlaceOfAnImageLosesIt(t *testing.T) {
+	r := newRig(t, program.Action, shell(`echo '{"frame": null, "note": null}'`), program.Options{}, `<Work frame="{frame}" note="{note}"/>`)
+	must(t, r.Board().Store("frame", sapwood.Image{}))
+	must(t, r.Board().Store("note", "a note"))
+	r.expect(tree.Success)
+	frame, _ := r.Board().Lookup("frame")
+	note, _ := r.Board().Lookup("note")
+	if frame.Lost == nil || note.Lost != nil || note.Writes > 0 {
+		t.Errorf("got %+v and %+v", frame, note)
+	}
+}

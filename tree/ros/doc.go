@@ -5,6 +5,6 @@
 // its nodes. Call [Client.Connect] before the first tick, and [Client.Close] after the last.
 //
 // Halting a node cancels its goal, without blocking the tick, and the action gets no new goal until that one
-// has ended. A lost connection is an error of the running nodes, and unsets the subscribed entries. The
+// has ended. A lost connection is an error of the running nodes, and loses the subscribed entries. The
 // client then connects again, subscribes again, and cancels the goals that it had left running.
 package ros

@@ -4,13 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/sapwood/sapwood/tree"
 )
 
-// A Subscription keeps a blackboard entry at a topic's latest message. The entry is unset while there
-// is no connection, and after a message that gives it no value.
+// A Subscription keeps a blackboard entry at a topic's latest message. The entry is lost, as by
+// [tree.Blackboard.Lose], while there is no connection and after a message that cannot be read.
+// An image, or an entry with a MaxAge, is also lost until its first message.
 type Subscription struct {
 	_ [0]func() // leaves room for fields that == cannot compare
 
@@ -21,7 +23,7 @@ type Subscription struct {
 	Field string `yaml:"field"`
 	// Every is the least time between messages; by default 100 ms for images, and otherwise none.
 	Every time.Duration `yaml:"every"`
-	// MaxAge, if not zero, unsets the entry when no message has come for so long.
+	// MaxAge, if not zero, loses the entry when no message has come for so long.
 	MaxAge time.Duration `yaml:"max_age"`
 }
 
@@ -57,6 +59,7 @@ func (c *Client) subscribe(ctx context.Context, board *tree.Blackboard) error {
 		}
 		sub := &subscriber{Subscription: subscription, client: c, board: board, entry: entry, heard: make(chan struct{}, 1)}
 		subscribers = append(subscribers, sub)
+		sub.expect()
 		c.maintain(s, subscription.Topic, sub.follow)
 	}
 	patience, cancel := context.WithTimeout(ctx, firstMessage)
@@ -82,9 +85,26 @@ type subscriber struct {
 	failing bool // whether the last message could not be used
 }
 
+func (s *subscriber) lose(cause error) {
+	s.board.Lose(s.entry, fmt.Errorf("topic %s: %w", s.Topic, cause))
+}
+
+// expect readies the entry for a first message. A sensor's silence is a fault, and another topic's is not.
+func (s *subscriber) expect() {
+	entry, _ := s.board.Lookup(s.entry)
+	switch {
+	case entry.Writes > 0:
+	case s.givesImages() || s.MaxAge > 0:
+		s.lose(errors.New("no message has come"))
+	case entry.Lost != nil:
+		s.board.Unset(s.entry)
+	}
+}
+
 // follow writes the entry until the socket is lost.
 func (s *subscriber) follow(from *socket) {
-	defer s.board.Unset(s.entry)
+	s.expect()
+	defer s.lose(errors.New("there is no connection"))
 	latest := make(chan json.RawMessage, 1)
 	stop := from.listen(topicMessages, func(received frame) {
 		if received.Op != "publish" {
@@ -109,7 +129,7 @@ func (s *subscriber) follow(from *socket) {
 				expired = time.After(s.MaxAge)
 			}
 		case <-expired:
-			s.board.Unset(s.entry)
+			s.lose(fmt.Errorf("no message has come for %v", s.MaxAge))
 		case <-from.life.Done():
 			return
 		}
@@ -119,7 +139,7 @@ func (s *subscriber) follow(from *socket) {
 func (s *subscriber) update(message json.RawMessage) {
 	err := s.write(message)
 	if err != nil {
-		s.board.Unset(s.entry)
+		s.lose(err)
 	}
 	if err != nil && !s.failing {
 		s.client.config.Logger.Warn("a message cannot be used, so its entry is unset", "entry", s.entry, "topic", s.Topic, "error", err)

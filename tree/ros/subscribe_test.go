@@ -26,13 +26,29 @@ func TestAnEntryHoldsOnlyWhatIsKnown(t *testing.T) {
 	}
 }
 
-func TestAnOldEntryIsUnset(t *testing.T) {
+func TestAnOldEntryIsLost(t *testing.T) {
 	t.Parallel()
 	r := newRobot(t, rostest.Options{})
 	r.Publish("/t", "p/msg/T", message{"x": 1})
 	r.connect("entries: {e: {topic: /t, type: p/msg/T, field: x, max_age: 500ms}}", idle)
 	r.awaitEntry("e", 1.0)
 	r.awaitEntry("e", nil)
+	wantError(t, r.lost("e"), "topic /t: no message has come for 500ms")
+}
+
+func (r *robot) lost(name string) error {
+	entry, _ := r.tree.Board().Lookup(name)
+	return entry.Lost
+}
+
+func TestASilentCameraIsLostAndASilentTopicOfOrdersIsNot(t *testing.T) {
+	t.Parallel()
+	r := newRobot(t, rostest.Options{})
+	r.connect("entries: {camera: {topic: /c, type: sensor_msgs/msg/Image}, order: {topic: /o, type: p/msg/T}}", idle)
+	wantError(t, r.lost("camera"), "no message has come")
+	must(t, r.lost("order"))
+	r.Close()
+	r.await("the loss", func() bool { return r.lost("order") != nil })
 }
 
 func TestFragmentsOfAnySizeMakeTheMessage(t *testing.T) {
