@@ -11,6 +11,7 @@ import (
 
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/apiserver"
 	"github.com/sapwood/sapwood/cmd/sapwood/internal/remote"
+	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/engine/openai"
 )
 
@@ -32,7 +33,8 @@ func serveCommand() *cobra.Command {
 	address := flags.String("addr", "127.0.0.1:8080", "HOST:PORT, or a port on loopback; any other host needs an API key")
 	flags.StringVar(&options.APIKey, "api-key", "", "the key that clients must send (default $SAPWOOD_API_KEY, which other users cannot see)")
 	flags.StringVar(&options.Name, "name", "", "the model's name in the API (default: that of --model)")
-	flags.Var((*byteSize)(&options.MaxBodyBytes), "max-body", "the largest request (default 4MiB)")
+	flags.Var((*byteSize)(&options.MaxBodyBytes), "max-body", "the largest request (default 32MiB)")
+	vision := flags.String("vision", "", "a second model, for the requests that have an image, such as "+engine.DefaultVisionModel)
 	queue := flags.Uint16("max-queue", 0, "the most requests of each kind, such as decisions, running or waiting (default 64)")
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
@@ -52,15 +54,24 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer closing(&err, m)
+		served := localPair{modelPair[*engine.Model]{m, m}}
+		defer closing(&err, &served)
+		if *vision != "" {
+			model.options.VRAMBudget = budgetLeft(model.options.VRAMBudget, m.Stats())
+			seeing, err := model.openLocal(command.Context(), *vision)
+			if err != nil {
+				return err
+			}
+			served.vision = seeing
+		}
 		options.EncoderName = m.Stats().Encoder
 		defer closing(&err, sound)
-		if err := sound.attach(command.Context(), &options, model.options, m.Stats()); err != nil {
+		if err := sound.attach(command.Context(), &options, model.options, served.vision.Stats()); err != nil {
 			return err
 		}
 		display.Finish()
 		notice("serving %s at http://%s/v1", options.Name, listener.Addr())
-		return apiserver.Serve(command.Context(), listener, openai.NewHandler(m, &options), m, serveGrace)
+		return apiserver.Serve(command.Context(), listener, openai.NewHandler(served, &options), served, serveGrace)
 	}
 	return command
 }

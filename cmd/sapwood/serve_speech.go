@@ -63,12 +63,16 @@ func (s *servedSpeech) attach(ctx context.Context, handler *openai.HandlerOption
 
 // recognizerBeside leaves a recognizer what a model and its encoder have not taken of the budget.
 func recognizerBeside(options engine.Options, model engine.Stats) *speech.RecognizerOptions {
-	beside := &speech.RecognizerOptions{Device: options.Device, Threads: options.Threads, Progress: options.Progress}
-	if options.VRAMBudget > 0 {
-		taken := model.WeightBytes + model.CacheBytes + model.ScratchBytes + model.EncoderBytes
-		beside.VRAMBudget = max(options.VRAMBudget-taken, 1) // zero would be no limit
+	budget := budgetLeft(options.VRAMBudget, model)
+	return &speech.RecognizerOptions{Device: options.Device, Threads: options.Threads, Progress: options.Progress, VRAMBudget: budget}
+}
+
+func budgetLeft(budget int64, model engine.Stats) int64 {
+	if budget <= 0 {
+		return 0
 	}
-	return beside
+	taken := model.WeightBytes + model.CacheBytes + model.ScratchBytes + model.EncoderBytes
+	return max(budget-taken, 1) // zero would be no limit
 }
 
 func (s *servedSpeech) transcribe(ctx context.Context, file io.Reader, language, hint string) (sapwood.Transcript, error) {

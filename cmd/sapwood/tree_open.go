@@ -8,6 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sapwood/sapwood"
+	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/tree/btxml"
 )
 
@@ -48,14 +49,37 @@ func (r *treeRun) addModel(ctx context.Context, needs btxml.Needs, a *btxml.Agen
 	if !needs.Model {
 		return nil, nil
 	}
-	r.model.useVisionIf(needs.Vision || len(r.images) > 0)
 	r.model.needsEncoder = needs.Encoder
-	model, err := r.openModel(ctx, r.model.name)
+	model, err := r.openTextAndVision(ctx, needs)
 	a.Chooser, a.Generator, a.Scorer, a.TextScorer = model, model, model, model
 	if !needs.Generator {
 		return nil, err
 	}
 	return model, err
+}
+
+// openTextAndVision opens only the models that the tree's nodes ask.
+func (r *treeRun) openTextAndVision(ctx context.Context, needs btxml.Needs) (*treeModel, error) {
+	visionName := r.vision
+	if visionName == "" && !r.model.isNamed() {
+		visionName = engine.DefaultVisionModel
+	}
+	mayBeShown := len(r.images) > 0 || r.vision != "" // to a Generate, whose input has no type
+	sees := needs.Vision || needs.Generator && mayBeShown
+	if !sees || visionName == "" || visionName == r.model.name {
+		return r.openModel(ctx, r.model.name)
+	}
+	vision, err := r.openModel(ctx, visionName)
+	summarises := needs.Channel && needs.Generator
+	if err != nil || needs.OnlyVision && !summarises {
+		return vision, err
+	}
+	text, err := r.openModel(ctx, r.model.name)
+	if err != nil {
+		return nil, err
+	}
+	both := modelPair[*treeModel]{text, vision}
+	return &treeModel{both, both, both, both, text, text.engine}, nil
 }
 
 // addInput connects a tree to the terminal, or its conversation to the microphone.

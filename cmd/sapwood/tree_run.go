@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sapwood/sapwood/engine"
 	"github.com/sapwood/sapwood/tree"
 	"github.com/sapwood/sapwood/tree/btxml"
 	"github.com/sapwood/sapwood/tree/dialog"
@@ -26,6 +27,7 @@ type treeRun struct {
 	showBoard           bool
 
 	images imageEntries
+	vision string // the model for them
 
 	building sync.Mutex // web visitors come at once
 	registry *btxml.Registry
@@ -78,6 +80,7 @@ func newTreeRun(command *cobra.Command) *treeRun {
 	flags := command.Flags()
 	flags.StringArrayVar(&r.entries, "set", nil, "write a blackboard entry first, as NAME=VALUE; may be repeated")
 	flags.StringArrayVar(&r.properties, "property", nil, "give a Conversation's tree.NAME a text, as NAME=TEXT; may be repeated")
+	flags.StringVar(&r.vision, "vision", "", "the model for images (default: --model if that is given, or else "+engine.DefaultVisionModel+")")
 	r.images = addImageEntriesFlag(command)
 	return r
 }

@@ -77,11 +77,12 @@ func (a Agent) ChatChannel() dialog.Channel {
 
 // Needs are what a tree's nodes want of an [Agent], so that a program opens nothing else.
 type Needs struct {
-	Model     bool // to choose, score or write
-	Generator bool // the model also writes
-	Encoder   bool // the model has a use for one: to decide by examples, or to recall
-	Vision    bool // some node has an image, so the model must see
-	Speaker   bool // for Say and Speak, a chat or a Conversation
+	Model      bool // to choose, score or write
+	Generator  bool // the model also writes
+	Encoder    bool // the model has a use for one: to decide by examples, or to recall
+	Vision     bool // some node may show the model an image
+	OnlyVision bool // and no node asks it anything else
+	Speaker    bool // for Say and Speak, a chat or a Conversation
 
 	Listener, Transcriber, Lines, Channel bool
 	// Preempt says that a route may pre-empt, so the Channel must pass on lines as they come.
@@ -113,12 +114,13 @@ func (r *Registry) Needs(d *Document, id string) (Needs, error) {
 		return Needs{}, ErrSharedLines
 	}
 	return Needs{
-		Model:     wants["Chooser"] || wants["Generator"] || wants["Scorer"] || wants["TextScorer"],
-		Generator: wants["Generator"],
-		Encoder:   wants["Chooser.Examples"] || wants["Chat"] && wants["Chooser"] || wants["Generator"] && (wants["Chat"] || wants["Channel"]),
-		Vision:    wants["Vision"],
-		Speaker:   wants["Speaker"] || wants["Chat.Speaker"] || wants["Channel"],
-		Listener:  wants["Listener"], Transcriber: wants["Transcriber"], Lines: wants["Lines"], Channel: wants["Channel"],
+		Model:      wants["Text"] || wants["Vision"],
+		Generator:  wants["Generator"],
+		Encoder:    wants["Chooser.Examples"] || wants["Chat"] && wants["Chooser"] || wants["Generator"] && (wants["Chat"] || wants["Channel"]),
+		Vision:     wants["Vision"] || wants["Image"] && wants["Generator"], // Generate takes an entry of any type
+		OnlyVision: wants["Vision"] && !wants["Text"],
+		Speaker:    wants["Speaker"] || wants["Chat.Speaker"] || wants["Channel"],
+		Listener:   wants["Listener"], Transcriber: wants["Transcriber"], Lines: wants["Lines"], Channel: wants["Channel"],
 		Preempt: wants["Channel.Preempt"],
 	}, nil
 }

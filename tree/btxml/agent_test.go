@@ -222,11 +222,14 @@ func TestAMissingModelIsAnError(t *testing.T) {
 func TestNeedsAreThoseOfTheNodesThatWillRun(t *testing.T) {
 	const tell = `<Tell text="Hi"/>`
 	for nodes, want := range map[string]Needs{
-		`<Ask input="a" question="b"/>`: {Model: true},
-		`<DescribeImage image="{a}"/>`:  {Model: true, Generator: true, Vision: true},
-		`<Say text="a"/>`:               {}, // it is stood in for
-		`<ChatHear/><ChatReply/>`:       {Model: true, Generator: true, Encoder: true, Speaker: true, Lines: true},
-		`<VoiceChat/>`:                  {Model: true, Generator: true, Encoder: true, Speaker: true, Listener: true, Transcriber: true},
+		`<Ask input="a" question="b"/>`:                                     {Model: true},
+		`<DescribeImage image="{a}"/>`:                                      {Model: true, Generator: true, Vision: true, OnlyVision: true},
+		`<AskImage image="{a}" question="b"/><Ask input="a" question="b"/>`: {Model: true, Vision: true},
+		`<ReadImage path="a" image="{a}"/><Ask input="a" question="b"/>`:    {Model: true},
+		`<ReadImage path="a" image="{a}"/><Generate input="{a}"/>`:          {Model: true, Generator: true, Vision: true},
+		`<Say text="a"/>`:         {}, // it is stood in for
+		`<ChatHear/><ChatReply/>`: {Model: true, Generator: true, Encoder: true, Speaker: true, Lines: true},
+		`<VoiceChat/>`:            {Model: true, Generator: true, Encoder: true, Speaker: true, Listener: true, Transcriber: true},
 		`<Conversation><Question><On number="n" intent="">` + tell + `</On></Question></Conversation>`: {Speaker: true, Channel: true},
 		`<Conversation><Question><On intent="go">` + tell + `</On></Question></Conversation>`:          {Model: true, Speaker: true, Channel: true},
 	} {

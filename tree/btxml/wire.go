@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 
 	"github.com/sapwood/sapwood"
 	"github.com/sapwood/sapwood/internal/grammar"
@@ -42,8 +43,20 @@ func (b *builder) node(bound *bound, s *scope, children []tree.Node) tree.Node {
 // services returns those of an element's model, and notes which it cannot do without.
 func (b *builder) services(bound *bound) (arguments []tree.Argument) {
 	traits := bound.model.Traits
+	isImage := func(binding *binding) bool { return binding.port.Type == reflect.TypeFor[sapwood.Image]() }
+	hasImage := slices.ContainsFunc(bound.bindings, isImage)
+	if hasImage {
+		b.needed["Image"] = true
+	}
 	need := func(name string, required bool) {
 		b.needed[name] = true
+		switch {
+		case !slices.Contains([]string{"Chooser", "Generator", "Scorer", "TextScorer"}, name):
+		case hasImage:
+			b.needed["Vision"] = true
+		default:
+			b.needed["Text"] = true
+		}
 		if required && traits.Services[name] == nil && b.purpose == running {
 			b.mistakes.add(bound.tag.errorf("%s needs the %s of the btxml.Agent, which is nil", bound.model.ID, name))
 		}
@@ -64,9 +77,6 @@ func (b *builder) services(bound *bound) (arguments []tree.Argument) {
 	for _, binding := range bound.bindings {
 		if binding.port.Needs != "" && binding.at.value != "" && traits.Services != nil {
 			need(binding.port.Needs, true)
-		}
-		if binding.port.Type == reflect.TypeFor[sapwood.Image]() {
-			need("Vision", false)
 		}
 	}
 	return arguments
@@ -125,7 +135,8 @@ func (b *binding) attach(node tree.Node, entryType reflect.Type) tree.Node {
 func (b *binding) convert(board *tree.Blackboard, into string) error {
 	source, _ := board.Lookup(b.entry)
 	if source.Writes == 0 {
-		board.Unset(into)
+		_ = board.Declare(into, b.port.Type) // nothing else writes the copy
+		board.Lose(into, source.Lost)
 		return nil
 	}
 	converted, err := value.Convert(source.Value, b.port.Type)
