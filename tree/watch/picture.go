@@ -42,7 +42,8 @@ func (j *journal) keepImages(messages []message) {
 	kept := map[string]sapwood.Image{}
 	room := keptImageBytes
 	for _, name := range j.imageNames() {
-		if shown, has := j.images[name]; has && shown.Len() <= room {
+		shown, has := j.images[name]
+		if has && shown.Len() <= room {
 			kept[name] = shown
 			room -= shown.Len()
 		}
@@ -55,7 +56,8 @@ func (j *journal) imageNames() (names []string) {
 	listed := map[string]bool{"": true}
 	for _, e := range j.byWorth() {
 		for i := range e.Prompt {
-			if name := e.Prompt[len(e.Prompt)-1-i].Image; !listed[name] {
+			name := e.Prompt[len(e.Prompt)-1-i].Image
+			if !listed[name] {
 				listed[name] = true
 				names = append(names, name)
 			}
@@ -95,7 +97,8 @@ func preview(source sapwood.Image) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if side := max(pixels.Width, pixels.Height); side > previewSide {
+	side := max(pixels.Width, pixels.Height)
+	if side > previewSide {
 		pixels = pixels.Resize(max(pixels.Width*previewSide/side, 1), max(pixels.Height*previewSide/side, 1))
 	}
 	small := image.NewRGBA(image.Rect(0, 0, pixels.Width, pixels.Height))

@@ -57,7 +57,8 @@ func (g Grid) Layout() string {
 func tiles(c *checkpoint.VisionConfig, whole *picture.RGB, grid Grid) iter.Seq[[]float32] {
 	return func(yield func([]float32) bool) {
 		size := c.TileSize
-		if detail := max(grid.Rows, grid.Cols); detail > 0 {
+		detail := max(grid.Rows, grid.Cols)
+		if detail > 0 {
 			whole = whole.Resize(scaled(whole.Width, whole.Height, detail*size))
 			whole = whole.Resize(grid.Cols*size, grid.Rows*size)
 		}
