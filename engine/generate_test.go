@@ -21,13 +21,16 @@ type script struct {
 	pieces []string
 }
 
+// scriptPrompt is the token before the first piece. A negative one would be an image's row.
+const scriptPrompt = 99
+
 func (script) Encode(sapwood.Prompt, []string) ([]int32, []checkpoint.Joined, error) {
-	return []int32{-1}, nil, nil
+	return []int32{scriptPrompt}, nil, nil
 }
 func (s script) Piece(id int32) string { return s.pieces[id%int32(len(s.pieces))] }
 func (script) Marks() checkpoint.Marks { return checkpoint.Marks{Stops: []int32{7, 9}} }
 func (s script) Run(_ context.Context, b *op.Batch) ([]op.Result, error) {
-	next := b.Tokens[0] + 1
+	next := (b.Tokens[0] + 1) % (scriptPrompt + 1)
 	if int(next) == len(s.pieces) {
 		next = 9
 	}
