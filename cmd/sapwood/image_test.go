@@ -89,8 +89,10 @@ func TestATreeGivesImagesToOneModelAndTextToAnother(t *testing.T) {
 
 func TestServeGivesImagesToItsSecondModel(t *testing.T) {
 	cmd, base := startServing(t, "robot", "-m", "shape:tiny", "--encoder", "none", "--vision", tinymodel.Dir(t, tinymodel.Vision))
-	defer cmd.Wait()
-	defer cmd.Process.Kill()
+	defer func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}()
 	remote, err := openai.Open(t.Context(), base, &openai.Options{APIKey: "key"})
 	if err != nil {
 		t.Fatal(err)

@@ -80,7 +80,8 @@ func newTreeRun(command *cobra.Command) *treeRun {
 	flags := command.Flags()
 	flags.StringArrayVar(&r.entries, "set", nil, "write a blackboard entry first, as NAME=VALUE; may be repeated")
 	flags.StringArrayVar(&r.properties, "property", nil, "give a Conversation's tree.NAME a text, as NAME=TEXT; may be repeated")
-	flags.StringVar(&r.vision, "vision", "", "the model for images (default: --model if that is given, or else "+engine.DefaultVisionModel+")")
+	flags.StringVar(&r.vision, "vision", "",
+		"the model for images (default: --model if that is given, or else "+engine.DefaultVisionModel+")")
 	r.images = addImageEntriesFlag(command)
 	return r
 }
