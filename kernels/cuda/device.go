@@ -114,14 +114,16 @@ func (d *device) admit(program *op.Program, limits op.Limits, absent func([]*op.
 	return p, nil
 }
 
-// spent is what the device's runners hold, with shared weights counted once.
+// spent is what the device's runners hold, with shared weights counted once. Those that were
+// already on the GPU cost nothing, as in admit, or the order of loading would decide what fits.
 func (d *device) spent() (total int64) {
 	counted := map[*slab]bool{}
 	for r := range d.runners {
 		total += r.plan.memory(nil).Total()
 		for s := range r.slabs {
-			if !counted[s] {
-				counted[s], total = true, total+footprint(slabBytes(s.matrices))
+			if s.payer == d && !counted[s] {
+				counted[s] = true
+				total += footprint(slabBytes(s.matrices))
 			}
 		}
 	}

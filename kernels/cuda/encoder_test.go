@@ -36,11 +36,16 @@ func TestEveryEncoderMatchesSentenceTransformers(t *testing.T) {
 
 func TestAModelAndItsEncoderShareOneBudget(t *testing.T) {
 	options := engine.Options{Device: "cuda", Encoder: tinymodel.Dir(t, "mpnet")}
-	stats := openModel(t, "qwen2", options).Stats()
+	openAndClose := func() engine.Stats { // weights that are still on the GPU would cost the next model nothing
+		model := openModel(t, "qwen2", options)
+		defer model.Close()
+		return model.Stats()
+	}
+	stats := openAndClose()
 	reported := stats.WeightBytes + stats.CacheBytes + stats.ScratchBytes + stats.EncoderBytes
 	const secondVectors = 8 << 10 // each of the encoder's two runners has the norms and biases, and Stats counts one's
 	options.VRAMBudget = reported + secondVectors
-	openModel(t, "qwen2", options)
+	openAndClose()
 
 	options.VRAMBudget = reported - 1
 	_, err := engine.Open(t.Context(), tinymodel.Dir(t, "qwen2"), &options)

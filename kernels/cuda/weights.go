@@ -26,6 +26,7 @@ type slab struct {
 	address  cu.DevicePtr
 	matrices []*op.Matrix
 	users    int
+	payer    *device // whose budget it counts toward
 }
 
 // A resident is a matrix on the device.
@@ -56,7 +57,7 @@ func (g *gpu) certainlyAbsent(matrices []*op.Matrix) []*op.Matrix {
 // holdWeights uploads the matrices that are absent, and counts the runner as a
 // user of them all. Even after an error, it must be followed by dropWeights.
 func (r *runner) holdWeights() error {
-	fresh := &slab{matrices: r.gpu.absent(r.plan.matrices)}
+	fresh := &slab{matrices: r.gpu.absent(r.plan.matrices), payer: r.device}
 	for _, m := range fresh.matrices {
 		if len(m.Data) != m.Bytes() {
 			return fmt.Errorf("a matrix of %d by %d has %d bytes, not %d", m.Rows, m.Cols, len(m.Data), m.Bytes())
