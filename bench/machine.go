@@ -38,6 +38,9 @@ func addShares(ctx context.Context, machine *benchmark.Machine, m worker.Model, 
 		slog.Warn("leaving out the shares of the machine's limits", "reason", err)
 		return ctx.Err()
 	}
+	if config.Recurrent != nil { // the counts below are those of attention
+		return nil
+	}
 	if machine.BytesPerSecond == 0 {
 		device, err := cpu.Open("", m.Threads)
 		if err != nil {
