@@ -216,7 +216,7 @@ func (r *runner) norm(n op.Norm) C.Norm {
 
 func (r *runner) layer(layer int) C.Cache {
 	p := r.program
-	half := C.uint64_t(r.plan.cacheBytes()) / C.uint64_t(2*p.Layers)
+	half := C.uint64_t(r.plan.cacheBytes(r.plan.slots)) / C.uint64_t(2*p.Layers)
 	keys := C.uint64_t(r.cache) + C.uint64_t(2*layer)*half
 	return C.Cache{
 		keys: keys, values: keys + half, heads: C.int32_t(p.Heads), kv_heads: C.int32_t(p.KVHeads),

@@ -160,11 +160,12 @@ func (p *plan) memory(matrices []*op.Matrix) op.Memory {
 	return m
 }
 
-func (p *plan) cacheBytes() int64 { return p.slotBytes * int64(p.slots) }
+// cacheBytes is what the keys and values of some slots take.
+func (p *plan) cacheBytes(slots int) int64 { return p.slotBytes * int64(slots) }
 
 // cacheFootprint is what the keys, values, traces and snapshots of a cache of some size take.
 func (p *plan) cacheFootprint(slots int) int64 {
-	return footprint(p.slotBytes*int64(slots)) + footprint(p.layout.TraceBytes(slots)) + footprint(p.layout.SnapshotBytes(slots))
+	return footprint(p.cacheBytes(slots)) + footprint(p.layout.TraceBytes(slots)) + footprint(p.layout.SnapshotBytes(slots))
 }
 
 func (p *plan) vectorBytes() (size int64) {

@@ -104,7 +104,7 @@ func (r *runner) allocate() (err error) {
 		}
 		return memory
 	}
-	r.cache = zeros(r.plan.cacheBytes())
+	r.cache = zeros(r.plan.cacheBytes(r.plan.slots))
 	r.traces = zeros(r.plan.layout.TraceBytes(r.limits.Slots))
 	r.states = zeros(r.plan.layout.SnapshotBytes(r.limits.Slots))
 	for _, size := range r.plan.scratch {
