@@ -31,8 +31,12 @@ func meanError(t *testing.T, m *Model, name string) float64 {
 }
 
 func TestTinyModelsMatchTransformers(t *testing.T) {
+	allKernels := append(cpu.Available(), "reference")
+	if testing.Short() { // each emulated CPU tests the kernels that it picks
+		allKernels = allKernels[:1]
+	}
 	for _, name := range tinymodel.Names() {
-		for _, kernels := range append(cpu.Available(), "reference") {
+		for _, kernels := range allKernels {
 			if !(meanError(t, openModel(t, name, Options{Bits: 16, Kernels: kernels}), name) < 0.005) {
 				t.Error("too far at 16 bits")
 			}
